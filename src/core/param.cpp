@@ -1,0 +1,110 @@
+#include "core/param.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "core/error.hpp"
+#include "core/suggest.hpp"
+
+namespace cvocl {
+namespace {
+
+Param numeric(Param::Kind kind, std::string name, double min, double max, std::string help) {
+  return {.name = std::move(name), .kind = kind, .min = min, .max = max, .help = std::move(help)};
+}
+
+}  // namespace
+
+Param Param::integer(std::string name, int min, int max, std::string help) {
+  return numeric(Kind::integer, std::move(name), min, max, std::move(help));
+}
+
+Param Param::odd(std::string name, int min, int max, std::string help) {
+  return numeric(Kind::odd, std::move(name), min, max, std::move(help));
+}
+
+Param Param::real(std::string name, double min, double max, std::string help) {
+  return numeric(Kind::real, std::move(name), min, max, std::move(help));
+}
+
+Param Param::choice(std::string name, std::vector<std::string> choices, std::string help) {
+  return {
+      .name = std::move(name), .kind = Kind::choice, .choices = std::move(choices), .help = std::move(help)};
+}
+
+Param Param::text(std::string name, std::string help) {
+  return {.name = std::move(name), .kind = Kind::text, .help = std::move(help)};
+}
+
+Param Param::by_default(std::string value) const {
+  Param param = *this;
+  param.fallback = std::move(value);
+  return param;
+}
+
+Param Param::or_absent() const {
+  Param param = *this;
+  param.optional = true;
+  return param;
+}
+
+std::string Param::range() const {
+  switch (kind) {
+    case Kind::choice:
+      return fmt::format("{}", fmt::join(choices, "|"));
+    case Kind::text:
+      return "text";
+    case Kind::odd:
+      return fmt::format("odd, {}..{}", min, max);
+    default:
+      return fmt::format("{}..{}", min, max);
+  }
+}
+
+void Param::check(std::string_view value) const {
+  if (kind == Kind::text) return;
+  if (kind == Kind::choice) {
+    if (std::ranges::find(choices, value) != choices.end()) return;
+    throw UsageError(fmt::format("{} cannot be \"{}\"; it takes {}{}", name, value, range(),
+                                 did_you_mean(value, choices)));
+  }
+  const auto refuse = [&](std::string_view fault) {
+    throw UsageError(fmt::format("{} \"{}\" is {}; {} takes {}", name, value, fault, name, range()));
+  };
+  const std::optional<double> number = parse_number(value);
+  if (!number) refuse("not a number");
+  if (*number < min || *number > max) refuse("out of range");
+  if (kind != Kind::real && *number != std::floor(*number)) refuse("not a whole number");
+  if (kind == Kind::odd && std::fmod(*number, 2) == 0) refuse("even");
+}
+
+std::string_view to_string(Param::Kind kind) {
+  static constexpr std::array kNames{"integer", "odd", "real", "choice", "text"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
+const std::string& Args::text(std::string_view name) const {
+  for (const Values* values : {&given, &defaults}) {
+    if (const auto found = values->find(name); found != values->end()) return found->second;
+  }
+  throw std::logic_error(fmt::format("the parameter {} has no value", name));
+}
+
+double Args::real(std::string_view name) const {
+  return parse_number(text(name)).value();
+}
+
+}  // namespace cvocl

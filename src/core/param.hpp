@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cvocl {
+
+/// One parameter of a filter.
+struct Param {
+  enum class Kind { integer, odd, real, choice, text };
+
+  std::string name;
+  Kind kind = Kind::real;
+  double min = 0;
+  double max = 0;
+  std::vector<std::string> choices;
+  /// The default, as a user would type it. With none, the parameter is required unless `optional`.
+  std::optional<std::string> fallback;
+  bool optional = false;
+  std::string help;
+
+  static Param integer(std::string name, int min, int max, std::string help);
+  static Param odd(std::string name, int min, int max, std::string help);
+  static Param real(std::string name, double min, double max, std::string help);
+  static Param choice(std::string name, std::vector<std::string> choices, std::string help);
+  static Param text(std::string name, std::string help);
+  [[nodiscard]] Param by_default(std::string value) const;
+  [[nodiscard]] Param or_absent() const;
+
+  [[nodiscard]] bool required() const { return !fallback && !optional; }
+  /// What it accepts: "odd, 1..255" or "rect|ellipse".
+  [[nodiscard]] std::string range() const;
+  /// Throws UsageError with the valid choices.
+  void check(std::string_view value) const;
+};
+
+std::string_view to_string(Param::Kind kind);
+
+/// A finite decimal number that fills the whole text, in any locale.
+std::optional<double> parse_number(std::string_view text);
+
+/// The checked values of a stage's parameters.
+struct Args {
+  using Values = std::map<std::string, std::string, std::less<>>;
+  Values given;
+  Values defaults;
+
+  /// Whether the user gave a value; a default does not count.
+  [[nodiscard]] bool has(std::string_view name) const { return given.contains(name); }
+  [[nodiscard]] const std::string& text(std::string_view name) const;
+  [[nodiscard]] double real(std::string_view name) const;
+  [[nodiscard]] int integer(std::string_view name) const { return static_cast<int>(real(name)); }
+};
+
+}  // namespace cvocl

@@ -1,0 +1,114 @@
+#pragma once
+
+// What a stage does on the tuned backend: a list of steps, each acting on the image that the one before left.
+// The OpenCL side of this contract is in kernels/lib.
+
+#include <cstring>
+#include <functional>
+#include <map>
+#include <opencv2/core/mat.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/shape.hpp"
+#include "core/source.hpp"
+
+namespace cvocl {
+
+/// Compile-time constants. Whatever goes here makes a new program, so image sizes and amounts stay out.
+using Defines = std::map<std::string, std::string>;
+
+/// A run-time parameter of a point function or a kernel.
+struct Argument {
+  using Bytes = std::vector<unsigned char>;
+  /// Read-only device memory, uploaded once.
+  struct Table {
+    cv::Mat values;
+  };
+  /// Uninitialised device memory, shared by the steps of one stage that name the same slot.
+  struct Scratch {
+    int slot = 0;
+    std::size_t bytes = 0;
+  };
+  /// The pixel at the same position in the image that the stage's latest Keep step saved. Points only.
+  struct Kept {};
+
+  /// In OpenCL C: "float", "global const uchar*". For Kept, the pixel type: "int4" or "float4".
+  std::string type;
+  std::string name;
+  std::variant<Bytes, Table, Scratch, Kept> value;
+
+  template <class T>
+  static Argument scalar(std::string type, std::string name, const T& value) {
+    Bytes bytes(sizeof value);
+    std::memcpy(bytes.data(), &value, sizeof value);
+    return {std::move(type), std::move(name), std::move(bytes)};
+  }
+  static Argument integer(std::string name, int value) { return scalar("int", std::move(name), value); }
+  static Argument real(std::string name, double value) {
+    return scalar("float", std::move(name), static_cast<float>(value));
+  }
+  static Argument kept(std::string name, const Shape& shape) {
+    return {shape.depth == Depth::f32 ? "float4" : "int4", std::move(name), Kept{}};
+  }
+};
+
+/// A function from pixel to pixel, which the planner fuses into a neighbouring kernel. Its source defines
+/// `OutPixel POINT(InPixel p, Place at, <arguments>)`, and the result must lie in the output depth's range.
+struct PointStep {
+  std::string name;
+  Source source;
+  Shape output;
+  Defines defines;
+  std::vector<Argument> arguments;
+};
+
+/// How a kernel's work is cut up. Results never depend on it; speed does.
+struct Tiling {
+  /// What one work-item covers: `span` pixels or samples across (1, 2, 4, 8, 16 or 32), and `rows` down.
+  int span = 1;
+  int rows = 1;
+  int group_x = 32;
+  int group_y = 8;
+
+  bool operator==(const Tiling&) const = default;
+};
+
+/// One launch. Its sources define `KERNEL pass(PARAMS)`, which reaches the image through the read and write
+/// functions of kernels/lib/pixels.cl.
+struct KernelStep {
+  /// What `span` counts. Filters that treat every channel alike take a row as a flat list of samples.
+  enum class Unit { pixels, samples };
+
+  /// Also the key of its tiling in a Tuning, so kernels that want different tilings have different names.
+  std::string name;
+  std::vector<Source> sources;
+  /// None for a kernel that only fills scratch memory: the next step then sees the same image as this one.
+  std::optional<Shape> output;
+  /// False for a kernel that works from scratch memory alone.
+  bool reads_image = true;
+  Defines defines;
+  std::vector<Argument> arguments;
+
+  Unit unit = Unit::pixels;
+  /// The area, in pixels, that the work-items cover. By default the output's, or else the input's.
+  std::optional<cv::Size> extent;
+  Tiling gpu_tiling;
+  Tiling cpu_tiling;
+  /// The reach of a kernel that uses the local-memory tile of kernels/lib/tile.cl.
+  std::optional<cv::Size> tile_radius;
+  /// Any other local memory. The planner shrinks the work-group until everything fits the device.
+  std::function<std::size_t(const Tiling&)> local_bytes;
+  /// Source that depends on the tiling, placed before `sources`.
+  std::function<Source(const Tiling&)> generate;
+};
+
+/// Saves the current image for a later Kept argument.
+struct KeepStep {};
+
+using Step = std::variant<PointStep, KernelStep, KeepStep>;
+using Steps = std::vector<Step>;
+
+}  // namespace cvocl

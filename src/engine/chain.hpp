@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/filter.hpp"
+
+namespace cvocl {
+
+/// One stage as the user wrote it, checked but not yet bound to an image.
+struct Link {
+  Filter filter;
+  Args args;
+};
+
+using Chain = std::vector<Link>;
+
+/// Parses `STAGE[,STAGE...]`, where a stage is `FILTER[:VALUE]...[:KEY=VALUE]...`. Throws UsageError.
+Chain parse_chain(std::string_view text);
+
+/// Text that parses back to the same chain.
+std::string to_string(const Chain& chain);
+
+/// `text` with a backslash before each character that has a meaning in a chain.
+std::string escape_for_chain(std::string_view text);
+
+/// Binds each stage to the output of the one before. Throws UsageError where one does not fit its image.
+std::vector<Stage> bind_chain(const Chain& chain, const Shape& input);
+
+}  // namespace cvocl

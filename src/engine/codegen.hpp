@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "engine/plan.hpp"
+
+namespace cvocl {
+
+/// The whole OpenCL program of a pass. It depends on pixel types, radii and tiling, never on an image's size.
+std::string generate_source(const Plan& plan, const Pass& pass);
+
+}  // namespace cvocl

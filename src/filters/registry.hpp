@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/filter.hpp"
+
+namespace cvocl {
+
+/// Every built-in filter, family by family.
+const std::vector<Filter>& builtin_filters();
+
+/// Throws UsageError with the valid choices.
+const Filter& find_filter(std::string_view name);
+
+}  // namespace cvocl

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC cvocl_engine GTest::gtest GTest::gmock)
+
+# One test program for each folder, named FOLDER_tests; further arguments are its libraries.
+function(cvocl_add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
+    add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
+endfunction()
+
+cvocl_add_tests(core)
+cvocl_add_tests(filters)
+cvocl_add_tests(engine rapidcheck)
+cvocl_add_tests(io cvocl_jobs)
+cvocl_add_tests(pipeline cvocl_jobs)
+cvocl_add_tests(bench cvocl_jobs)
+cvocl_add_tests(cli cvocl_jobs)
