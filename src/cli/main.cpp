@@ -1,5 +1,37 @@
-#include <fmt/format.h>
+#include "cli/console.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/options.hpp"
+#include "core/error.hpp"
 
-int main() {
-  fmt::print("cvocl {}\n", CVOCL_VERSION);
+namespace cvocl::cli {
+namespace {
+
+ExitStatus dispatch(const Options& options) {
+  switch (options.command) {
+    default:
+      throw UsageError("this build does not have that command");
+  }
+}
+
+ExitStatus run_program(const std::vector<std::string>& arguments) {
+  const std::optional<Options> options = parse_options(arguments);
+  if (!options) return ExitStatus::done;
+  if (options->quiet) {
+    set_verbosity(Verbosity::quiet);
+  } else {
+    set_verbosity(options->verbose ? Verbosity::verbose : Verbosity::normal);
+  }
+  return dispatch(*options);
+}
+
+}  // namespace
+}  // namespace cvocl::cli
+
+int main(int argc, char** argv) {
+  cvocl::cli::protect_stdout();
+  try {
+    return static_cast<int>(cvocl::cli::run_program({argv + 1, argv + argc}));
+  } catch (const std::exception& error) {
+    return static_cast<int>(cvocl::cli::report_failure(error));
+  }
 }

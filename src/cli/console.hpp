@@ -1,0 +1,38 @@
+#pragma once
+
+// Results go to stdout and everything else to stderr. All of these may be called from any thread.
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+namespace cvocl::cli {
+
+/// Moves the real stdout to a descriptor of its own and points descriptor 1 at stderr, since OpenCV and
+/// drivers print there. Call it before anything else.
+void protect_stdout();
+
+/// The real stdout.
+int results_descriptor();
+
+/// Writes to the real stdout, unbuffered. Throws IoError.
+void print(std::string_view text);
+/// Bytes that are not UTF-8, as file names may hold, become U+FFFD.
+void print_json(const nlohmann::ordered_json& document);
+
+enum class Verbosity { quiet, normal, verbose };
+void set_verbosity(Verbosity verbosity);
+
+void log_error(std::string_view message);
+void log_warning(std::string_view message);
+/// Hidden by --quiet.
+void log_info(std::string_view message);
+/// Shown by --verbose.
+void log_detail(std::string_view message);
+
+enum class Style { plain, bold, dim, red, green, yellow, blue, cyan };
+
+/// `text` in a style, if results go to a terminal and NO_COLOR is not set.
+std::string styled(Style style, std::string_view text);
+
+}  // namespace cvocl::cli

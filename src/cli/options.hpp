@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/executor.hpp"
+
+namespace cvocl::cli {
+
+enum class Command { run, devices, doctor, list, help, explain, bench, tune, new_kernel, check, completion };
+
+/// The command line, checked. Text that was not given is empty. docs/cli.md describes each option.
+struct Options {
+  Command command = Command::run;
+  /// CHAIN, with --expr already turned into a stage. For `help`, the filter.
+  std::string chain;
+  /// The words after the chain, or after a command that takes none.
+  std::vector<std::string> inputs;
+  /// "-" is results_descriptor().
+  std::string output;
+  bool discard = false;
+  bool json = false;
+  bool verbose = false;
+  bool quiet = false;
+
+  /// None for `auto`. --no-opencl sets it to cpu.
+  std::optional<Backend> backend;
+  bool no_opencl = false;
+  /// For ocl::select_devices: --device, or else CVOCL_DEVICE.
+  std::string device;
+  bool strict = false;
+  bool no_fuse = false;
+  std::optional<std::size_t> max_device_memory;
+
+  bool compare = false;
+  std::optional<int> runs;
+  std::string diff;
+  std::string against;
+  std::string report;
+
+  std::string format;
+  std::optional<int> quality;
+  bool strip = false;
+  std::string background;
+  std::uint64_t max_pixels = 1'000'000'000;
+
+  struct Shard {
+    /// From 1.
+    int index = 1;
+    int count = 1;
+  };
+  std::optional<int> jobs;
+  bool skip_existing = false;
+  bool dry_run = false;
+  std::string files_from;
+  Shard shard;
+
+  bool show = false;
+  bool watch = false;
+  std::optional<int> frames;
+  /// In seconds.
+  std::optional<double> duration;
+  bool realtime = false;
+  std::optional<cv::Size> size;
+  std::optional<double> fps;
+  std::string codec;
+
+  /// explain
+  bool source = false;
+  /// list
+  bool markdown = false;
+
+  /// bench and tune
+  std::vector<cv::Size> sizes;
+  std::vector<std::string> only;
+  bool csv = false;
+  std::string baseline;
+  std::string cuda_module;
+  /// In seconds.
+  std::optional<double> budget;
+  bool reset = false;
+
+  /// doctor, in seconds
+  std::optional<double> timeout;
+  bool no_check = false;
+};
+
+/// None when the arguments ask only for the usage or the version, which it then prints. Throws UsageError.
+std::optional<Options> parse_options(const std::vector<std::string>& arguments);
+
+}  // namespace cvocl::cli

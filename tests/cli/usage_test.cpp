@@ -1,0 +1,64 @@
+#include <gmock/gmock.h>
+
+#include "support/program.hpp"
+
+namespace cvocl::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+void expect_wrong_usage(const std::vector<std::string>& arguments, const std::string& message) {
+  const Outcome outcome = run_cvocl(arguments);
+  EXPECT_EQ(outcome.status, 2) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr(message));
+  EXPECT_EQ(outcome.out, "");
+}
+
+TEST(Usage, HelpShowsOnlyTheOptionsOfItsCommand) {
+  const Outcome job = run_cvocl({"--help"});
+  EXPECT_EQ(job.status, 0);
+  EXPECT_THAT(job.out, HasSubstr("--skip-existing"));
+  EXPECT_THAT(job.out, Not(HasSubstr("--baseline")));
+  const Outcome bench = run_cvocl({"bench", "-h"});
+  EXPECT_THAT(bench.out, HasSubstr("--baseline"));
+  EXPECT_THAT(bench.out, Not(HasSubstr("--skip-existing")));
+}
+
+TEST(Usage, VersionGoesToStdout) {
+  EXPECT_THAT(run_cvocl({"--version"}).out, testing::StartsWith("cvocl "));
+}
+
+TEST(Usage, RejectsMissingAndSurplusWords) {
+  expect_wrong_usage({}, "needs CHAIN INPUT");
+  expect_wrong_usage({"sobel"}, "needs an input");
+  expect_wrong_usage({"devises"}, "Did you mean \"devices\"?");
+  expect_wrong_usage({"list", "all"}, "\"all\" is one word too many");
+}
+
+TEST(Usage, RejectsUnknownAndMisplacedOptions) {
+  expect_wrong_usage({"sobel", "a.png", "--compar"}, "Did you mean \"--compare\"?");
+  expect_wrong_usage({"devices", "--jobs", "2"}, "--jobs does not apply to cvocl devices");
+  expect_wrong_usage({"sobel", "a.png", "--runs", "5"}, "add --compare");
+  expect_wrong_usage({"sobel", "a.png", "-o"}, "--output");
+}
+
+TEST(Usage, RejectsBadValues) {
+  expect_wrong_usage({"sobel", "a.png", "--backend", "tunned"}, "Did you mean \"tuned\"?");
+  expect_wrong_usage({"sobel", "a.png", "--compare", "--runs", "0"}, "out of range");
+  expect_wrong_usage({"sobel", "a.png", "--shard", "0/4"}, "I from 1 to N");
+  expect_wrong_usage({"sobel", "a.png", "--shard", "5/4"}, "I from 1 to N");
+  expect_wrong_usage({"sobel", "a.png", "--max-device-memory", "lots"}, "such as 500000, 64M");
+  expect_wrong_usage({"sobel", "a.png", "--size", "640"}, "WIDTHxHEIGHT");
+  expect_wrong_usage({"sobel", "a.png", "-o", ""}, "--output is empty");
+}
+
+TEST(Usage, RejectsContradictions) {
+  expect_wrong_usage({"sobel", "a.png", "--json", "-o", "-"}, "--json contradicts --output -");
+  expect_wrong_usage({"sobel", "a.png", "--compare", "--no-opencl"}, "--compare contradicts --no-opencl");
+  expect_wrong_usage({"sobel", "a.png", "--no-opencl", "--backend=tuned"}, "contradicts --backend tuned");
+  expect_wrong_usage({"sobel", "a.png", "--discard", "-o", "b.png"}, "--discard contradicts --output");
+}
+
+}  // namespace
+}  // namespace cvocl::test
