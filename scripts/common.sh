@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# What the scripts share. All that it prints goes to stderr, so that stdout stays cvocl's own.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# install_packages LIST...: installs what is missing from scripts/packages/LIST.txt.
+install_packages() {
+  local list package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    [[ -d $build ]] || echo "This is not Debian or Ubuntu: install the likes of scripts/packages/*.txt yourself."
+    return
+  fi
+  for list in "$@"; do
+    while read -r package; do
+      [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+        missing+=("$package")
+    done < <(grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing with apt-get: ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo. As root, run: apt-get install ${missing[*]}"
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  # One unreachable source among several need not stop the installation.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null
+} >&2
+
+# configure [CMAKE_OPTION]...
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING "$@"
+} >&2
+
+# compile [TARGET]
+compile() {
+  cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$1"} </dev/null
+} >&2
+
+# Builds build/cvocl in release mode, after installing what that takes.
+build_cvocl() {
+  local lists=(build)
+  compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || lists+=(device)
+  install_packages "${lists[@]}"
+  if [[ -x $build/cvocl ]]; then
+    # Usually there is nothing to do, and then nothing to say. A failed build is repeated aloud.
+    compile cvocl 2>/dev/null || compile cvocl
+  else
+    configure -DCVOCL_BUILD_TESTS=OFF
+    compile cvocl
+  fi
+}
