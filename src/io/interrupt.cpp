@@ -1,0 +1,36 @@
+#include "io/interrupt.hpp"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+namespace cvocl {
+namespace {
+
+constexpr std::array kSignals{SIGINT, SIGTERM};
+std::array<struct sigaction, kSignals.size()> previous_actions;
+std::atomic<bool> requested = false;
+
+void on_signal(int) {
+  if (requested.exchange(true)) std::_Exit(130);
+}
+
+}  // namespace
+
+InterruptScope::InterruptScope() {
+  struct sigaction action {};
+  action.sa_handler = on_signal;
+  for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &action, &previous_actions[i]);
+}
+
+InterruptScope::~InterruptScope() {
+  for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &previous_actions[i], nullptr);
+  requested = false;
+}
+
+bool interrupt_requested() {
+  return requested;
+}
+
+}  // namespace cvocl

@@ -1,0 +1,33 @@
+#pragma once
+
+// What the files of this folder share about libvips. Nothing outside it includes this.
+
+#include <string>
+#include <vips/vips8>
+
+#include "io/still.hpp"
+
+namespace cvocl {
+
+/// Starts libvips on the first call.
+void start_vips();
+
+/// Takes the reason for the latest failure out of libvips's error buffer.
+std::string take_vips_error();
+
+/// While it lives, the warnings that codecs give on this thread go to `into`. All others are dropped.
+class CodecWarnings {
+ public:
+  explicit CodecWarnings(Warnings& into);
+  ~CodecWarnings();
+  CodecWarnings(const CodecWarnings&) = delete;
+  CodecWarnings& operator=(const CodecWarnings&) = delete;
+};
+
+inline bool has_field(const vips::VImage& image, const char* name) {
+  return image.get_typeof(name) != 0;
+}
+
+VipsBandFormat band_format(Depth depth);
+
+}  // namespace cvocl

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace cvocl {
+
+/// A file that gets its name only once it is whole. Until commit(), whatever was at the path is untouched.
+/// Every failure is an IoError with the path and the cause.
+class OutputFile {
+ public:
+  /// Creates missing folders. "-", pipes and devices get all their bytes at commit().
+  explicit OutputFile(std::string path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  /// Open for reading, writing and seeking.
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  void write(const void* bytes, std::size_t size);
+  void commit();
+  [[noreturn]] void fail(int error_number) const;
+
+ private:
+  void copy_to_stream();
+
+  std::string path_;
+  /// The path with its links followed. Empty for a stream.
+  std::string destination_;
+  /// The hidden name that the bytes have so far, if any.
+  std::string temporary_;
+  int descriptor_ = -1;
+};
+
+/// The descriptor behind the path "-", for a program that has moved its real standard output away from 1.
+void set_standard_output(int descriptor);
+int standard_output();
+
+}  // namespace cvocl

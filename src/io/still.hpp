@@ -1,0 +1,91 @@
+#pragma once
+
+// Still images. Pixels are upright, in RGB order, with straight alpha, and 8-bit, 16-bit or float.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <opencv2/core/mat.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/shape.hpp"
+#include "io/still_format.hpp"
+
+namespace cvocl {
+
+/// What a file holds besides pixels: colour profile, EXIF, XMP, resolution, frame delays.
+struct StillMetadata;
+using Metadata = std::shared_ptr<const StillMetadata>;
+using Warnings = std::vector<std::string>;
+
+struct ReadOptions {
+  /// For all the pages that are read, together.
+  std::uint64_t max_pixels = 1'000'000'000;
+};
+
+/// Opens a file by its content, and decodes nothing until asked. Every failure is an IoError naming the file.
+class StillReader {
+ public:
+  /// "-" is standard input.
+  explicit StillReader(const std::string& path, const ReadOptions& options = {});
+  ~StillReader();
+  StillReader(const StillReader&) = delete;
+  StillReader& operator=(const StillReader&) = delete;
+
+  /// The format that suits a copy: the file's own where cvocl can write it.
+  [[nodiscard]] const StillFormat& format() const;
+  [[nodiscard]] int page_count() const;
+  [[nodiscard]] Metadata metadata() const;
+  [[nodiscard]] const Warnings& warnings() const;
+
+  /// Moves to another page, at first 0. Going forward one at a time is fastest.
+  void seek(int page);
+  /// Lets the codec drop detail while it decodes, as long as the image stays well above `size`.
+  void shrink_toward(cv::Size size);
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] Moment moment() const;
+  /// Decodes the page into `pixels`, which is allocated unless it has the right shape.
+  void read(cv::Mat& pixels);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The first page of a file.
+struct Still {
+  cv::Mat pixels;
+  Metadata metadata;
+  int page_count = 1;
+  Warnings warnings;
+};
+
+Still read_still(const std::string& path, const ReadOptions& options = {});
+
+/// Whether a file's first bytes are those of a photograph format, whatever its name.
+const StillFormat* sniff_format(const std::string& path);
+
+struct WriteOptions {
+  /// By default, the one that the path's extension names.
+  const StillFormat* format = nullptr;
+  /// 1..100, for lossy formats. 100 is lossless where the format offers that.
+  int quality = 90;
+  /// Leaves the metadata out, after converting the colours to sRGB.
+  bool strip = false;
+  /// RGB, behind transparent pixels where the format has no alpha.
+  std::array<int, 3> background{255, 255, 255};
+};
+
+/// The file appears whole or not at all; "-" is standard output. Returns a warning for each thing that the
+/// format cannot hold. Throws IoError, or UsageError when neither the path nor the options give a format.
+Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, const Metadata& metadata = {},
+                     const WriteOptions& options = {});
+
+inline Warnings write_still(const std::string& path, const cv::Mat& pixels, const Metadata& metadata = {},
+                            const WriteOptions& options = {}) {
+  return write_still(path, std::span(&pixels, 1), metadata, options);
+}
+
+}  // namespace cvocl
