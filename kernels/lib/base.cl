@@ -1,0 +1,120 @@
+// What every point and kernel can use. The host defines, for each of them:
+//
+//   InPixel, OutPixel        int4 for 8-bit and 16-bit samples, float4 for float ones. Gray fills x, y and z.
+//                            Alpha is in w, and is white when the image has none.
+//   IN_CHANNELS, IN_BYTES    the layout in memory; IN_WHITE is 255.0f, 65535.0f or 1.0f. OUT_ likewise.
+//   BGR                      1 when x is blue
+//   CPU                      1 on a CPU device
+//
+// Between steps a pixel travels as the int4 of its bits, so one set of functions serves every depth. Their
+// `channels` and `bytes` are always constants, and fold away.
+
+// Contraction across two fused steps would change pixels. Kernels write mad() where they want it.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#define JOIN_EXPANDED(a, b) a##b
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+
+// The strip and the frame being filtered.
+typedef struct {
+  int first_row;
+  int missing_rows;
+  int frame;
+  float seconds;
+} Placement;
+
+#define FIXED_PARAMS                                                                                \
+  Placement placement, int2 in_size, int2 out_size, global const uchar *restrict src, uint src_step, \
+      global uchar *restrict dst, uint dst_step
+#define FIXED_ARGS placement, in_size, out_size, src, src_step, dst, dst_step
+
+// Where a pixel is in the whole image, and when. It may lie in a row's padding, to the right of the image.
+typedef struct {
+  int2 xy;
+  int2 size;
+  int frame;
+  float time;
+} Place;
+
+INLINE Place place_of(int2 xy, int2 size, Placement placement) {
+  const Place at = {xy + (int2)(0, placement.first_row), size + (int2)(0, placement.missing_rows),
+                    placement.frame, placement.seconds};
+  return at;
+}
+
+#define row_of(image, step, y) ((image) + (size_t)(uint)(y) * (step))
+
+INLINE int white_bits(int bytes) {
+  return bytes == 1 ? 255 : bytes == 2 ? 65535 : as_int(1.0f);
+}
+
+// The pixel as it would come back from memory, so that fusing never changes one.
+INLINE int4 as_stored(int4 p, int channels, int bytes) {
+  return (int4)(channels < 3 ? p.xxx : p.xyz, channels % 2 == 0 ? p.w : white_bits(bytes));
+}
+
+INLINE int4 pixel_of(const int* samples, int channels, int bytes) {
+  return as_stored((int4)(samples[0], samples[1 % channels], samples[2 % channels], samples[channels - 1]),
+                   channels, bytes);
+}
+
+INLINE int channel_of(int4 p, int channel, int channels) {
+  return channel == 0 ? p.x : channel == 3 || channels == 2 ? p.w : channel == 1 ? p.y : p.z;
+}
+
+INLINE int4 load_pixel(global const uchar* row, int x, int channels, int bytes) {
+  if (channels == 4 && bytes == 1) return convert_int4(((global const uchar4*)row)[x]);
+  if (channels == 4 && bytes == 2) return convert_int4(((global const ushort4*)row)[x]);
+  if (channels == 4) return ((global const int4*)row)[x];
+  int samples[4];
+  UNROLL for (int c = 0; c < channels; ++c) {
+    const int i = x * channels + c;
+    samples[c] = bytes == 1 ? row[i] : bytes == 2 ? ((global const ushort*)row)[i] : ((global const int*)row)[i];
+  }
+  return pixel_of(samples, channels, bytes);
+}
+
+// Adding this leaves a float's nearest integer (ties to even) in its low bits. It is several times faster
+// than a conversion on GPUs, and than rint() on CPU runtimes. Valid up to 2^22 either way.
+#define ROUNDER 12582912.0f
+
+INLINE int4 nearest4(float4 value) {
+  return as_int4(value + ROUNDER) - as_int(ROUNDER);
+}
+
+// Values in the output's scale as an OutPixel: rounded and saturated unless the output is float.
+#define to_out_pixel(values) JOIN(saturated_, OutPixel)(values, OUT_WHITE)
+
+INLINE int4 saturated_int4(float4 values, float white) {
+  return nearest4(fmin(fmax(values, 0.0f), white));
+}
+
+INLINE float4 saturated_float4(float4 values, float white) {
+  return values;
+}
+
+// OpenCV's 15-bit weights for integers, so that gray is the CPU's gray.
+#define luma_of(p) JOIN(luma_of_, InPixel)(BGR ? (p).zyxw : (p))
+
+INLINE int luma_of_int4(int4 rgba) {
+  return (9798 * rgba.x + 19235 * rgba.y + 3735 * rgba.z + 16384) >> 15;
+}
+
+INLINE float luma_of_float4(float4 rgba) {
+  return 0.299f * rgba.x + 0.587f * rgba.y + 0.114f * rgba.z;
+}
+
+// Borders: the index inside 0..count-1 that stands for `i`. This one is OpenCV's BORDER_REFLECT_101.
+INLINE int reflect(int i, int count) {
+  const int period = 2 * count - 2;
+  i = max(i, -i);
+  if (i > period) i = period == 0 ? 0 : i % period;
+  return min(i, period - i);
+}
+
+INLINE int replicate(int i, int count) {
+  return min(max(i, 0), count - 1);
+}

@@ -1,0 +1,3 @@
+INLINE OutPixel POINT(InPixel p, Place at) {
+  return p;
+}

@@ -1,0 +1,163 @@
+#include "engine/chain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/error.hpp"
+#include "core/suggest.hpp"
+#include "filters/registry.hpp"
+
+namespace cvocl {
+namespace {
+
+constexpr std::string_view kSpecial = ",:=\\";
+constexpr std::size_t kMostStages = 256;
+
+bool is_escape(std::string_view text, std::size_t at) {
+  return text[at] == '\\' && at + 1 < text.size() && kSpecial.find(text[at + 1]) != std::string_view::npos;
+}
+
+/// Splits at each unescaped `separator`, leaving the escapes in place.
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_escape(text, at)) {
+      ++at;
+    } else if (text[at] == separator) {
+      parts.push_back(text.substr(start, at - start));
+      start = at + 1;
+    }
+  }
+  parts.push_back(text.substr(start));
+  return parts;
+}
+
+/// Removes the escapes, and the spaces that people type around separators.
+std::string plain(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_escape(text, at)) ++at;
+    result += text[at];
+  }
+  return result;
+}
+
+std::string what_it_takes(const Filter& filter) {
+  std::vector<std::string> params;
+  params.reserve(filter.params.size());
+  for (const Param& param : filter.params)
+    params.push_back(fmt::format("{} ({})", param.name, param.range()));
+  return params.empty() ? filter.name + " takes no parameters"
+                        : fmt::format("{} takes {}", filter.name, fmt::join(params, ", "));
+}
+
+const Param& named_param(const Filter& filter, const std::string& name) {
+  const auto found = std::ranges::find(filter.params, name, &Param::name);
+  if (found != filter.params.end()) return *found;
+  std::vector<std::string> names;
+  std::ranges::transform(filter.params, std::back_inserter(names), &Param::name);
+  throw UsageError(
+      fmt::format("no parameter \"{}\"; {}{}", name, what_it_takes(filter), did_you_mean(name, names)));
+}
+
+Args parse_args(const Filter& filter, std::span<const std::string_view> fields) {
+  Args args;
+  std::size_t position = 0;
+  for (const std::string_view field : fields) {
+    const std::string_view key = split(field, '=').front();
+    const bool named = key.size() < field.size();
+    if (!named && position == filter.params.size()) {
+      throw UsageError(
+          fmt::format("the value \"{}\" is one too many; {}", plain(field), what_it_takes(filter)));
+    }
+    const Param& param = named ? named_param(filter, plain(key)) : filter.params[position++];
+    const std::string value = plain(named ? field.substr(key.size() + 1) : field);
+    param.check(value);
+    if (!args.given.emplace(param.name, value).second) {
+      throw UsageError(fmt::format("{} is given twice; keep one", param.name));
+    }
+  }
+  for (const Param& param : filter.params) {
+    if (param.fallback) args.defaults.emplace(param.name, *param.fallback);
+    if (param.required() && !args.has(param.name)) {
+      throw UsageError(fmt::format("{} needs a value; {}", param.name, what_it_takes(filter)));
+    }
+  }
+  return args;
+}
+
+/// Runs `work`, and puts the stage's place in front of its complaint.
+template <class Work>
+auto in_stage(std::size_t index, std::string_view name, const Work& work) {
+  try {
+    return work();
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("step {} ({}): {}", index + 1, name, error.what()));
+  }
+}
+
+}  // namespace
+
+Chain parse_chain(std::string_view text) {
+  const std::vector<std::string_view> stages = split(text, ',');
+  if (stages.size() > kMostStages) {
+    throw UsageError(fmt::format("the chain has {} steps and the limit is {}; run it in parts", stages.size(),
+                                 kMostStages));
+  }
+  Chain chain;
+  for (const std::string_view stage : stages) {
+    const std::vector<std::string_view> fields = split(stage, ':');
+    const std::string name = plain(fields.front());
+    if (name.empty()) {
+      throw UsageError(fmt::format("step {} of \"{}\" names no filter; a chain looks like gray,blur:2",
+                                   chain.size() + 1, text));
+    }
+    chain.push_back(in_stage(chain.size(), name, [&] {
+      Filter filter = find_filter(name);
+      Args args = parse_args(filter, std::span(fields).subspan(1));
+      return Link{std::move(filter), std::move(args)};
+    }));
+  }
+  return chain;
+}
+
+std::string escape_for_chain(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (kSpecial.find(letter) != std::string_view::npos) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+std::string to_string(const Chain& chain) {
+  std::string text;
+  for (const auto& [filter, args] : chain) {
+    text += (text.empty() ? "" : ",") + escape_for_chain(filter.name);
+    for (const Param& param : filter.params) {
+      if (args.has(param.name))
+        text += fmt::format(":{}={}", param.name, escape_for_chain(args.text(param.name)));
+    }
+  }
+  return text;
+}
+
+std::vector<Stage> bind_chain(const Chain& chain, const Shape& input) {
+  std::vector<Stage> stages;
+  for (const Link& link : chain) {
+    const Shape shape = stages.empty() ? input : stages.back().output;
+    Stage stage =
+        in_stage(stages.size(), link.filter.name, [&] { return link.filter.bind(link.args, shape); });
+    stage.name = link.filter.name;
+    stage.input = shape;
+    stages.push_back(std::move(stage));
+  }
+  return stages;
+}
+
+}  // namespace cvocl

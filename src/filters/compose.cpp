@@ -1,0 +1,128 @@
+#include "filters/compose.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+namespace cvocl {
+namespace {
+
+/// LEAST_ALPHA of kernels/lib/alpha.cl.
+constexpr double kLeastAlphaLevels = 0.25;
+
+/// Copies channel `pair[0]` of `from` to channel `pair[1]` of `to`, which exists already, for each pair.
+void copy_channels(cv::InputArray from, cv::OutputArray to, const std::vector<int>& pairs) {
+  if (to.isUMat()) {
+    std::vector<cv::UMat> destination{to.getUMat()};
+    cv::mixChannels(std::vector{from.getUMat()}, destination, pairs);
+  } else {
+    std::vector<cv::Mat> destination{to.getMat()};
+    cv::mixChannels(std::vector{from.getMat()}, destination, pairs);
+  }
+}
+
+std::vector<int> colour_pairs(int channels) {
+  return channels >= 3 ? std::vector{0, 0, 1, 1, 2, 2} : std::vector{0, 0};
+}
+
+/// The alpha of `image` in every channel.
+void spread_alpha(cv::InputArray image, cv::OutputArray alphas) {
+  alphas.create(image.size(), image.type());
+  copy_channels(image, alphas,
+                image.channels() == 4 ? std::vector{3, 0, 3, 1, 3, 2, 3, 3} : std::vector{1, 0, 1, 1});
+}
+
+}  // namespace
+
+PointStep point_step(const std::string& name, const Shape& output, std::vector<Argument> arguments,
+                     Defines defines) {
+  return {name, kernel_file("points/" + name + ".cl"), output, std::move(defines), std::move(arguments)};
+}
+
+Stage then(Stage first, Stage second) {
+  second.halo = first.halo && second.halo ? std::optional(*first.halo + *second.halo) : std::nullopt;
+  second.steps.insert(second.steps.begin(), first.steps.begin(), first.steps.end());
+  second.opencv = [head = std::move(first.opencv), tail = std::move(second.opencv)](
+                      cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
+    const auto between = temporaries.next();
+    head(src, between, temporaries);
+    tail(between, dst, temporaries);
+  };
+  return second;
+}
+
+Stage gray_stage(const Shape& input) {
+  const int code = input.order == ChannelOrder::bgr ? cv::COLOR_BGR2GRAY : cv::COLOR_RGB2GRAY;
+  const OpenCvCall convert = [code](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+    cv::cvtColor(src, dst, code);
+  };
+  const OpenCvCall copy = [](cv::InputArray src, cv::OutputArray dst, Temporaries&) { src.copyTo(dst); };
+  return {.output = input.as_gray(),
+          .halo = 0,
+          .tolerance = Tolerance::exact_at_8_bits(input),
+          .opencv = input.has_colour() ? carrying_alpha(input, convert) : copy,
+          .steps = {point_step(input.has_colour() ? "gray" : "copy", input.as_gray())}};
+}
+
+Stage depth_stage(const Shape& input, Depth depth) {
+  const Shape output = input.with_depth(depth);
+  const double scale = output.white() / input.white();
+  return {
+      .output = output,
+      .halo = 0,
+      .opencv = [type = output.cv_depth(), scale](cv::InputArray src, cv::OutputArray dst,
+                                                  Temporaries&) { convert_samples(src, dst, type, scale); },
+      .steps = {point_step("depth", output, {Argument::real("scale", scale)})}};
+}
+
+void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale) {
+  if (src.isUMat()) {
+    src.getUMat().convertTo(dst, cv_depth, scale);
+  } else {
+    src.getMat().convertTo(dst, cv_depth, scale);
+  }
+}
+
+Stage on_luma(const Shape& input, const std::function<Stage(const Shape& gray)>& bind) {
+  return input.has_colour() ? then(gray_stage(input), bind(input.as_gray())) : bind(input);
+}
+
+OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call) {
+  if (!input.has_alpha()) return call;
+  return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
+    const auto colours = temporaries.next();
+    const auto filtered = temporaries.next();
+    const int alpha = src.channels() - 1;
+    colours.create(src.size(), CV_MAKETYPE(src.depth(), alpha));
+    copy_channels(src, colours, colour_pairs(alpha));
+    call(colours, filtered, temporaries);
+    dst.create(src.size(), CV_MAKETYPE(src.depth(), filtered.channels() + 1));
+    copy_channels(filtered, dst, colour_pairs(filtered.channels()));
+    copy_channels(src, dst, {alpha, filtered.channels()});
+  };
+}
+
+OpenCvCall premultiplied(const Shape& input, Depth output, OpenCvCall call) {
+  if (!input.has_alpha()) return call;
+  return [input, output, call = std::move(call)](cv::InputArray src, cv::OutputArray dst,
+                                                 Temporaries& temporaries) {
+    const std::vector<int> alpha_pair(2, input.channels - 1);
+    const auto straight = temporaries.next();
+    const auto alphas = temporaries.next();
+    const auto weighted = temporaries.next();
+    convert_samples(src, straight, CV_32F);
+    spread_alpha(straight, alphas);
+    cv::multiply(straight, alphas, weighted);
+    copy_channels(straight, weighted, alpha_pair);
+
+    const auto filtered = temporaries.next();
+    const auto divisors = temporaries.next();
+    const auto divided = temporaries.next();
+    call(weighted, filtered, temporaries);
+    spread_alpha(filtered, divisors);
+    cv::max(divisors, cv::Scalar::all(kLeastAlphaLevels * input.level()), divisors);
+    cv::divide(filtered, divisors, divided);
+    copy_channels(filtered, divided, alpha_pair);
+    convert_samples(divided, dst, input.with_depth(output).cv_depth());
+  };
+}
+
+}  // namespace cvocl

@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <opencv2/imgproc.hpp>
+
+#include "core/error.hpp"
+#include "filters/compose.hpp"
+#include "filters/families.hpp"
+
+namespace cvocl {
+namespace {
+
+constexpr const char* kFamily = "Edges";
+constexpr int kBorder = cv::BORDER_DEFAULT | cv::BORDER_ISOLATED;
+
+/// OpenCV's taps for one direction, centred in a window of `window` and written as a C list.
+std::string tap_list(const cv::Mat1f& taps, int window) {
+  std::vector<int> list(window);
+  std::copy(taps.begin(), taps.end(), list.begin() + (window - static_cast<int>(taps.total())) / 2);
+  return fmt::format("{}", fmt::join(list, ", "));
+}
+
+/// `size` is OpenCV's: 1 for no smoothing, or cv::FILTER_SCHARR. `combine` is a macro of derivative.cl, or
+/// empty.
+Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::string& combine,
+                       OpenCvCall call) {
+  cv::Mat1f across;
+  cv::Mat1f down;
+  cv::getDerivKernels(across, down, dx, dy, size);
+  const int window = std::max(size, 3);
+  Defines defines{{"ACROSS", tap_list(across, window)}, {"DOWN", tap_list(down, window)}};
+  if (!combine.empty()) defines[combine] = "1";
+  const int span = window == 3 && gray.depth == Depth::u8 ? 16 : 4;
+  return {.output = gray,
+          .halo = window / 2,
+          // The taps of a large window multiply the rounding of a deep image's luma by thousands.
+          .tolerance = gray.depth == Depth::u8 ? Tolerance::exact() : Tolerance::one_level(),
+          .opencv = carrying_alpha(gray, std::move(call)),
+          .steps = {
+              KernelStep{.name = fmt::format("{}{}", combine.empty() ? "derivative" : "derivatives", window),
+                         .sources = {kernel_file("derivative.cl")},
+                         .output = gray,
+                         .defines = defines,
+                         .unit = KernelStep::Unit::samples,
+                         .gpu_tiling = {span, 4, 16, 8},
+                         .cpu_tiling = {16, 4, 32, 8},
+                         .tile_radius = cv::Size(window / 2, window / 2)}}};
+}
+
+Stage magnitude_stage(const Shape& gray, int size) {
+  return derivative_stage(gray, 1, 0, size, "MAGNITUDE",
+                          [size](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
+                            const auto gx = temporaries.next();
+                            const auto gy = temporaries.next();
+                            const auto length = temporaries.next();
+                            cv::Sobel(src, gx, CV_32F, 1, 0, size, 1, 0, kBorder);
+                            cv::Sobel(src, gy, CV_32F, 0, 1, size, 1, 0, kBorder);
+                            cv::magnitude(gx, gy, length);
+                            convert_samples(length, dst, src.depth());
+                          });
+}
+
+Stage gradient_stage(const Args& args, const Shape& input, int size) {
+  return on_luma(input, [&](const Shape& gray) {
+    if (!args.has("dx") && !args.has("dy")) return magnitude_stage(gray, size);
+    const int dx = args.has("dx") ? args.integer("dx") : 0;
+    const int dy = args.has("dy") ? args.integer("dy") : 0;
+    if (dx + dy == 0)
+      throw UsageError("dx and dy are both 0; set one to 1, or leave both out for the magnitude");
+    if (size == cv::FILTER_SCHARR && dx + dy > 1)
+      throw UsageError("only one of dx and dy can be 1; set the other to 0");
+    return derivative_stage(gray, dx, dy, size, "",
+                            [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+                              cv::Sobel(src, dst, -1, dx, dy, size, 1, 0, kBorder);
+                            });
+  });
+}
+
+std::vector<Param> order_params(int highest) {
+  return {Param::integer("dx", 0, highest, "Order of the derivative across; negative values saturate to 0")
+              .or_absent(),
+          Param::integer("dy", 0, highest, "Order of the derivative down").or_absent()};
+}
+
+Filter sobel() {
+  std::vector<Param> params = order_params(2);
+  params.push_back(Param::odd("size", 3, 7, "Width of the window").by_default("3"));
+  return {.name = "sobel",
+          .family = kFamily,
+          .help = "The magnitude of the luma's Sobel gradient, or with dx and dy one derivative.",
+          .params = params,
+          .examples = {"sobel", "sobel:dx=1:dy=0", "sobel:dx=1:dy=2:size=5"},
+          .bind = [](const Args& args, const Shape& input) {
+            return gradient_stage(args, input, args.integer("size"));
+          }};
+}
+
+Filter scharr() {
+  return {.name = "scharr",
+          .family = kFamily,
+          .help = "Like sobel, with 3x3 weights that treat all directions more evenly.",
+          .params = order_params(1),
+          .examples = {"scharr", "scharr:dx=0:dy=1"},
+          .bind = [](const Args& args, const Shape& input) {
+            return gradient_stage(args, input, cv::FILTER_SCHARR);
+          }};
+}
+
+Filter laplacian() {
+  return {.name = "laplacian",
+          .family = kFamily,
+          .help = "The sum of the luma's second derivatives; negative values saturate to 0.",
+          .params = {Param::odd("size", 1, 7, "Width of the window; 1 is the four nearest neighbours")
+                         .by_default("1")},
+          .examples = {"laplacian", "laplacian:5"},
+          .bind = [](const Args& args, const Shape& input) {
+            return on_luma(input, [size = args.integer("size")](const Shape& gray) {
+              return derivative_stage(gray, 2, 0, size, "SUM",
+                                      [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+                                        cv::Laplacian(src, dst, -1, size, 1, 0, kBorder);
+                                      });
+            });
+          }};
+}
+
+}  // namespace
+
+std::vector<Filter> edge_filters() {
+  return {sobel(), scharr(), laplacian()};
+}
+
+}  // namespace cvocl

@@ -1,0 +1,37 @@
+#include "filters/registry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/suggest.hpp"
+#include "filters/families.hpp"
+
+namespace cvocl {
+
+const std::vector<Filter>& builtin_filters() {
+  static const std::vector<Filter> kFilters = [] {
+    std::vector<Filter> all;
+    for (const auto family : {
+             colour_filters,
+             edge_filters,
+         }) {
+      std::ranges::move(family(), std::back_inserter(all));
+    }
+    return all;
+  }();
+  return kFilters;
+}
+
+const Filter& find_filter(std::string_view name) {
+  const std::vector<Filter>& filters = builtin_filters();
+  const auto found = std::ranges::find(filters, name, &Filter::name);
+  if (found != filters.end()) return *found;
+  std::vector<std::string> names;
+  std::ranges::transform(filters, std::back_inserter(names), &Filter::name);
+  throw UsageError(fmt::format("no filter \"{}\"; the filters are {}{}", name, fmt::join(names, ", "),
+                               did_you_mean(name, names)));
+}
+
+}  // namespace cvocl

@@ -1,0 +1,24 @@
+#include "ocl/api.hpp"
+
+#include <fmt/format.h>
+
+#include <opencv2/core/ocl.hpp>
+
+#include "core/error.hpp"
+
+namespace cvocl::ocl {
+
+std::string error_name(cl_int status) {
+  return fmt::format("{} ({})", cv::ocl::getOpenCLErrorString(status), status);
+}
+
+void check(cl_int status, std::string_view action) {
+  if (status == CL_SUCCESS) return;
+  throw DeviceError(fmt::format("OpenCL could not {}: {}", action, error_name(status)));
+}
+
+cl_command_queue current_queue() {
+  return static_cast<cl_command_queue>(cv::ocl::OpenCLExecutionContext::getCurrentRef().getQueue().ptr());
+}
+
+}  // namespace cvocl::ocl

@@ -1,0 +1,167 @@
+#include "ocl/devices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <iterator>
+#include <opencv2/core/ocl.hpp>
+#include <sstream>
+#include <tuple>
+
+#include "core/error.hpp"
+#include "ocl/api.hpp"
+
+namespace cvocl::ocl {
+namespace {
+
+template <class Query, class Handle>
+std::string text_of(Query query, Handle handle, cl_uint what) {
+  std::size_t size = 0;
+  query(handle, what, 0, nullptr, &size);
+  std::string text(size, '\0');
+  query(handle, what, size, text.data(), nullptr);
+  return text.erase(text.find_last_not_of(std::string_view(" \0", 2)) + 1);
+}
+
+template <class T>
+T value_of(cl_device_id device, cl_device_info what) {
+  T value{};
+  clGetDeviceInfo(device, what, sizeof value, &value, nullptr);
+  return value;
+}
+
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::string type_name(cl_device_type type) {
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) return "gpu";
+  return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
+}
+
+DeviceInfo describe_device(cl_device_id id, int index, const std::string& platform) {
+  const auto text = [&](cl_device_info what) { return text_of(clGetDeviceInfo, id, what); };
+  return {.index = index,
+          .name = text(CL_DEVICE_NAME),
+          .platform = platform,
+          .vendor = text(CL_DEVICE_VENDOR),
+          .type = type_name(value_of<cl_device_type>(id, CL_DEVICE_TYPE)),
+          .available = value_of<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 &&
+                       value_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0,
+          .version = text(CL_DEVICE_VERSION),
+          .c_version = text(CL_DEVICE_OPENCL_C_VERSION),
+          .driver_version = text(CL_DRIVER_VERSION),
+          .extensions = words_of(text(CL_DEVICE_EXTENSIONS)),
+          .image_support = value_of<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) != 0,
+          .unified_memory = value_of<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+          .compute_units = value_of<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .clock_mhz = value_of<cl_uint>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY),
+          .global_memory = value_of<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+          .local_memory = value_of<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE),
+          .constant_memory = value_of<cl_ulong>(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+          .max_allocation = value_of<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .max_group_size = value_of<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+          .handle = id};
+}
+
+PlatformInfo describe_platform(cl_platform_id id, int& next_index) {
+  const auto text = [&](cl_platform_info what) { return text_of(clGetPlatformInfo, id, what); };
+  PlatformInfo platform{.name = text(CL_PLATFORM_NAME),
+                        .vendor = text(CL_PLATFORM_VENDOR),
+                        .version = text(CL_PLATFORM_VERSION),
+                        .profile = text(CL_PLATFORM_PROFILE),
+                        .extensions = words_of(text(CL_PLATFORM_EXTENSIONS))};
+  cl_uint count = 0;
+  if (clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return platform;
+  std::vector<cl_device_id> ids(count);
+  clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
+  for (cl_device_id device : ids)
+    platform.devices.push_back(describe_device(device, next_index++, platform.name));
+  return platform;
+}
+
+std::vector<cl_platform_id> platform_ids() {
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_platform_id> ids(count);
+  clGetPlatformIDs(count, ids.data(), nullptr);
+  return ids;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+template <class Predicate>
+std::vector<DeviceInfo> those(std::vector<DeviceInfo> devices, Predicate wanted) {
+  std::erase_if(devices, [&](const DeviceInfo& device) { return !wanted(device); });
+  return devices;
+}
+
+std::vector<DeviceInfo> matching(const std::string& request, const std::vector<DeviceInfo>& devices) {
+  if (request == "gpu" || request == "cpu") {
+    return those(devices, [&](const DeviceInfo& device) { return device.type == request; });
+  }
+  auto found =
+      those(devices, [&](const DeviceInfo& device) { return std::to_string(device.index) == request; });
+  for (const auto field : {&DeviceInfo::name, &DeviceInfo::platform}) {
+    if (!found.empty()) break;
+    found = those(devices, [&](const DeviceInfo& device) {
+      return lower_case(device.*field).find(request) != std::string::npos;
+    });
+  }
+  return found;
+}
+
+auto merit(const DeviceInfo& device) {
+  return std::tuple(device.type == "gpu", !device.unified_memory, device.compute_units * device.clock_mhz);
+}
+
+}  // namespace
+
+const std::vector<PlatformInfo>& platforms() {
+  static const std::vector<PlatformInfo> kPlatforms = [] {
+    std::vector<PlatformInfo> found;
+    if (!cv::ocl::haveOpenCL()) return found;
+    int next_index = 0;
+    for (cl_platform_id id : platform_ids()) found.push_back(describe_platform(id, next_index));
+    return found;
+  }();
+  return kPlatforms;
+}
+
+std::string why_no_device() {
+  if (!platforms().empty()) return "no OpenCL platform has an available device; check the GPU's driver";
+  if (std::getenv("OPENCV_OPENCL_RUNTIME") != nullptr) {
+    return "OpenCV finds no OpenCL while OPENCV_OPENCL_RUNTIME is set; unset it";
+  }
+  if (!platform_ids().empty()) return "this OpenCV was built without OpenCL; use the distribution's build";
+  return "no OpenCL platform is installed; install the GPU's OpenCL driver, or pocl-opencl-icd for the CPU";
+}
+
+std::vector<DeviceInfo> select_devices(std::string_view request) {
+  return select_devices(request, platforms());
+}
+
+std::vector<DeviceInfo> select_devices(std::string_view request, const std::vector<PlatformInfo>& among) {
+  std::vector<DeviceInfo> devices;
+  for (const PlatformInfo& platform : among) {
+    std::ranges::copy_if(platform.devices, std::back_inserter(devices), &DeviceInfo::available);
+  }
+  if (devices.empty()) throw DeviceError(why_no_device());
+  if (request == "all") return devices;
+
+  const std::vector<DeviceInfo> found = matching(lower_case(request), devices);
+  if (!found.empty()) return {*std::ranges::max_element(found, {}, merit)};
+  std::string choices;
+  for (const DeviceInfo& device : devices) {
+    choices += fmt::format("\n  {}: {} ({}, {})", device.index, device.name, device.type, device.platform);
+  }
+  throw DeviceError(fmt::format("no OpenCL device matches \"{}\"; the devices are:{}", request, choices));
+}
+
+}  // namespace cvocl::ocl

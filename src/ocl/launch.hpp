@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <opencv2/core/ocl.hpp>
+
+#include "ocl/api.hpp"
+
+namespace cvocl::ocl {
+
+/// A kernel with its arguments and its grid, to be queued any number of times. cv::ocl::Kernel::run spends
+/// the kernel and registers a callback each time, which takes longer than a fast kernel runs.
+/// The caller keeps the buffers alive until the queue is finished. Failures are thrown as DeviceError.
+class Launch {
+ public:
+  Launch(const cv::ocl::Program& program, const char* name, cv::Size grid, cv::Size group);
+
+  /// Sets the next argument.
+  template <class T>
+  void add(const T& value) {
+    set(added_++, value);
+  }
+  void add_bytes(const void* value, std::size_t size) { set_bytes(added_++, value, size); }
+
+  template <class T>
+  void set(cl_uint index, const T& value) {
+    set_bytes(index, &value, sizeof(T));  // NOLINT(bugprone-sizeof-expression): buffers are passed by handle
+  }
+
+  void enqueue() const;
+
+ private:
+  void set_bytes(cl_uint index, const void* value, std::size_t size);
+
+  cv::ocl::Kernel kernel_;
+  std::array<std::size_t, 2> grid_;
+  std::array<std::size_t, 2> group_;
+  cl_uint added_ = 0;
+};
+
+}  // namespace cvocl::ocl

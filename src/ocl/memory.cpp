@@ -1,0 +1,67 @@
+#include "ocl/memory.hpp"
+
+#include <array>
+
+namespace cvocl::ocl {
+namespace {
+
+using Triple = std::array<std::size_t, 3>;
+constexpr Triple kOrigin{};
+
+Triple region_of(const cv::Mat& image) {
+  return {image.cols * image.elemSize(), std::size_t(image.rows), 1};
+}
+
+/// One run of bytes is what drivers move fastest.
+bool is_one_run(const cv::Mat& image, std::size_t pitch) {
+  return image.isContinuous() && region_of(image)[0] == pitch;
+}
+
+}  // namespace
+
+cv::UMat allocate(std::size_t bytes) {
+  // A UMat's sides are ints, and a buffer may be larger than one holds.
+  constexpr int kRowBytes = 4096;
+  const auto rows = static_cast<int>((bytes + kRowBytes - 1) / kRowBytes);
+  return reporting_failure(
+      [&] { return cv::UMat(rows, kRowBytes, CV_8U, cv::USAGE_ALLOCATE_DEVICE_MEMORY); });
+}
+
+cv::UMat upload_table(const cv::Mat& values) {
+  const cv::Mat packed = values.isContinuous() ? values : values.clone();
+  const std::size_t bytes = packed.total() * packed.elemSize();
+  cv::UMat table = allocate(bytes);
+  check(clEnqueueWriteBuffer(current_queue(), buffer_of(table), CL_TRUE, 0, bytes, packed.data, 0, nullptr,
+                             nullptr),
+        "upload a table");
+  return table;
+}
+
+cl_mem buffer_of(const cv::UMat& memory) {
+  auto* buffer = static_cast<cl_mem>(memory.handle(cv::ACCESS_READ));
+  // OpenCV answers a failed allocation with host memory.
+  if (buffer == nullptr) throw DeviceError("the device is out of memory; try --max-device-memory");
+  return buffer;
+}
+
+void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch) {
+  check(is_one_run(image, pitch)
+            ? clEnqueueWriteBuffer(current_queue(), buffer_of(buffer), CL_TRUE, 0, pitch * image.rows,
+                                   image.data, 0, nullptr, nullptr)
+            : clEnqueueWriteBufferRect(current_queue(), buffer_of(buffer), CL_TRUE, kOrigin.data(),
+                                       kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
+                                       image.data, 0, nullptr, nullptr),
+        "upload the image");
+}
+
+void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image) {
+  check(is_one_run(image, pitch)
+            ? clEnqueueReadBuffer(current_queue(), buffer_of(buffer), CL_TRUE, 0, pitch * image.rows,
+                                  image.data, 0, nullptr, nullptr)
+            : clEnqueueReadBufferRect(current_queue(), buffer_of(buffer), CL_TRUE, kOrigin.data(),
+                                      kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
+                                      image.data, 0, nullptr, nullptr),
+        "download the image");
+}
+
+}  // namespace cvocl::ocl
