@@ -57,7 +57,7 @@ std::optional<Backend> as_backend(const std::string& name, const std::string& te
 
 /// An expression keeps its commas and colons by having them escaped.
 std::string as_expr_stage(const std::string&, const std::string& text) {
-  return "expr:" + text;
+  return "expr:" + escape_for_chain(text);
 }
 
 std::vector<cv::Size> as_sizes(const std::string& name, const std::string& text) {

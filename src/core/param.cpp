@@ -57,12 +57,14 @@ std::string Param::range() const {
     case Kind::choice:
       return fmt::format("{}", fmt::join(choices, "|"));
     case Kind::text:
-      return "text";
+      return names_file ? "a file" : "text";
     case Kind::odd:
       return fmt::format("odd, {}..{}", min, max);
     default:
-      return fmt::format("{}..{}", min, max);
+      break;
   }
+  const std::string each = std::isinf(max) ? "any number" : fmt::format("{}..{}", min, max);
+  return count == 1 ? each : fmt::format("{} values separated by /, each {}", count, each);
 }
 
 void Param::check(std::string_view value) const {
@@ -75,11 +77,14 @@ void Param::check(std::string_view value) const {
   const auto refuse = [&](std::string_view fault) {
     throw UsageError(fmt::format("{} \"{}\" is {}; {} takes {}", name, value, fault, name, range()));
   };
-  const std::optional<double> number = parse_number(value);
-  if (!number) refuse("not a number");
-  if (*number < min || *number > max) refuse("out of range");
-  if (kind != Kind::real && *number != std::floor(*number)) refuse("not a whole number");
-  if (kind == Kind::odd && std::fmod(*number, 2) == 0) refuse("even");
+  const std::vector<double> numbers = parse_numbers(value).value_or(std::vector<double>());
+  if (numbers.empty() || (count == 1 && numbers.size() > 1)) refuse("not a number");
+  if (numbers.size() > 1 && std::ssize(numbers) != count) refuse("a list of the wrong length");
+  for (const double number : numbers) {
+    if (number < min || number > max) refuse("out of range");
+    if (kind != Kind::real && number != std::floor(number)) refuse("not a whole number");
+    if (kind == Kind::odd && std::fmod(number, 2) == 0) refuse("even");
+  }
 }
 
 std::string_view to_string(Param::Kind kind) {
@@ -94,6 +99,18 @@ std::optional<double> parse_number(std::string_view text) {
   const auto [stop, error] = std::from_chars(text.data(), end, number);
   if (error != std::errc() || stop != end || !std::isfinite(number)) return std::nullopt;
   return number;
+}
+
+std::optional<std::vector<double>> parse_numbers(std::string_view text) {
+  std::vector<double> numbers;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find('/', start), text.size());
+    const std::optional<double> number = parse_number(text.substr(start, end - start));
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
+    start = end + 1;
+  }
+  return numbers;
 }
 
 const std::string& Args::text(std::string_view name) const {

@@ -21,6 +21,10 @@ struct Param {
   std::optional<std::string> fallback;
   bool optional = false;
   std::string help;
+  /// For a vector, its length. It takes that many numbers, as in 1/0.5/0, or one for all of them.
+  int count = 1;
+  /// Whether the text is the name of a file that the stage reads.
+  bool names_file = false;
 
   static Param integer(std::string name, int min, int max, std::string help);
   static Param odd(std::string name, int min, int max, std::string help);
@@ -41,6 +45,9 @@ std::string_view to_string(Param::Kind kind);
 
 /// A finite decimal number that fills the whole text, in any locale.
 std::optional<double> parse_number(std::string_view text);
+
+/// The same for each part of "1/0.5/0".
+std::optional<std::vector<double>> parse_numbers(std::string_view text);
 
 /// The checked values of a stage's parameters.
 struct Args {

@@ -17,6 +17,10 @@
 
 namespace cvocl {
 
+namespace ocl {
+class Device;
+}
+
 /// Compile-time constants. Whatever goes here makes a new program, so image sizes and amounts stay out.
 using Defines = std::map<std::string, std::string>;
 
@@ -63,7 +67,20 @@ struct PointStep {
   Shape output;
   Defines defines;
   std::vector<Argument> arguments;
+  /// Code that opens the program, out of reach of the names in kernels/lib. Equal texts appear once.
+  std::vector<Source> preamble;
 };
+
+/// The device buffers (cl_mem) of a kernel that launches itself, and the bytes between their rows.
+struct PassBuffers {
+  void* source = nullptr;
+  std::size_t source_pitch = 0;
+  void* destination = nullptr;
+  std::size_t destination_pitch = 0;
+};
+
+/// Queues the work for one frame.
+using Enqueue = std::function<void(Moment)>;
 
 /// How a kernel's work is cut up. Results never depend on it; speed does.
 struct Tiling {
@@ -103,6 +120,11 @@ struct KernelStep {
   std::function<std::size_t(const Tiling&)> local_bytes;
   /// Source that depends on the tiling, placed before `sources`.
   std::function<Source(const Tiling&)> generate;
+  /// As for a point.
+  std::vector<Source> preamble;
+  /// For `sources` that know nothing of kernels/lib: compiles them and binds their arguments. No point can
+  /// join such a kernel, so it stands between two Keep steps.
+  std::function<Enqueue(ocl::Device&, const PassBuffers&)> own_launch;
 };
 
 /// Saves the current image for a later Kept argument.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "engine/layout.hpp"
 #include "engine/parameters.hpp"
 
@@ -34,6 +36,11 @@ class Program {
   Program(const Plan& plan, const Pass& pass) : plan_(plan), pass_(pass) {}
 
   std::string write() && {
+    if (pass_.kernel.own_launch) {
+      for (const Source& source : pass_.kernel.sources) include(source);
+      return std::move(text_);
+    }
+    write_preambles();
     write_configuration();
     write_parameter_lists();
     include(kernel_file("lib/base.cl"));
@@ -53,6 +60,18 @@ class Program {
   void include(const Source& source) {
     // Debug formatting escapes the name as C does.
     text_ += fmt::format("#line 1 {:?}\n{}\n#line 1 \"generated\"\n", source.name, source.text);
+  }
+
+  void write_preambles() {
+    std::set<std::string_view> written;
+    const auto write_new = [&](const std::vector<Source>& preamble) {
+      for (const Source& source : preamble) {
+        if (written.insert(source.text).second) include(source);
+      }
+    };
+    for (const FusedPoint& point : pass_.before) write_new(point.step.preamble);
+    write_new(pass_.kernel.preamble);
+    for (const FusedPoint& point : pass_.after) write_new(point.step.preamble);
   }
 
   void write_configuration() {

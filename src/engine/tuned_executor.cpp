@@ -47,9 +47,13 @@ class TunedExecutor final : public Executor {
     const int height = plan_.images.front().height;
     const DevicePlacement wanted{placement.first_row, placement.whole_height.value_or(height) - height,
                                  placement.moment.frame, placement.moment.seconds};
-    for (ocl::Launch& launch : launches_) {
-      if (wanted != placement_) launch.set(0, wanted);
-      launch.enqueue();
+    for (AnyLaunch& any : launches_) {
+      if (auto* launch = std::get_if<ocl::Launch>(&any)) {
+        if (wanted != placement_) launch->set(0, wanted);
+        launch->enqueue();
+      } else {
+        std::get<Enqueue>(any)(placement.moment);
+      }
     }
     placement_ = wanted;
   }
@@ -70,6 +74,8 @@ class TunedExecutor final : public Executor {
   }
 
  private:
+  using AnyLaunch = std::variant<ocl::Launch, Enqueue>;
+
   [[nodiscard]] const cv::UMat& buffer_of_image(int image) const {
     return buffers_[buffer_plan_.of_image[image]];
   }
@@ -92,7 +98,13 @@ class TunedExecutor final : public Executor {
     }
   }
 
-  ocl::Launch prepare(const Pass& pass, ocl::Device& device) {
+  AnyLaunch prepare(const Pass& pass, ocl::Device& device) {
+    if (pass.kernel.own_launch && pass.source && pass.destination) {
+      return pass.kernel.own_launch(
+          device,
+          {ocl::buffer_of(buffer_of_image(*pass.source)), row_pitch(plan_.images[*pass.source]),
+           ocl::buffer_of(buffer_of_image(*pass.destination)), row_pitch(plan_.images[*pass.destination])});
+    }
     ocl::Launch launch(device.program(generate_source(plan_, pass)), "pass", pass.grid,
                        {pass.tiling.group_x, pass.tiling.group_y});
     launch.add(placement_);
@@ -111,7 +123,7 @@ class TunedExecutor final : public Executor {
   DevicePlacement placement_;
   std::vector<cv::UMat> buffers_;
   std::vector<cv::UMat> tables_;
-  std::vector<ocl::Launch> launches_;
+  std::vector<AnyLaunch> launches_;
 };
 
 }  // namespace

@@ -13,6 +13,9 @@ namespace cvocl::ocl {
 class Launch {
  public:
   Launch(const cv::ocl::Program& program, const char* name, cv::Size grid, cv::Size group);
+  /// For a kernel of unknown make: one work-item for each pixel, in groups that the driver chooses, unless
+  /// the kernel requires a size.
+  Launch(const cv::ocl::Program& program, const char* name, cv::Size pixels);
 
   /// Sets the next argument.
   template <class T>
