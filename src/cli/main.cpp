@@ -1,6 +1,7 @@
 #include "cli/console.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/options.hpp"
+#include "cli/run_command.hpp"
 #include "core/error.hpp"
 
 namespace cvocl::cli {
@@ -8,6 +9,8 @@ namespace {
 
 ExitStatus dispatch(const Options& options) {
   switch (options.command) {
+    case Command::run:
+      return run_command(options);
     default:
       throw UsageError("this build does not have that command");
   }

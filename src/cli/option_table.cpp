@@ -93,6 +93,7 @@ std::vector<OptionGroup> make_option_table() {
        {run, explain},
        {value("--expr", "TEXT", &O::chain, as_expr_stage,
               "An OpenCL expression over the pixel p, as the chain"),
+        flag("--fast-shrink", &O::fast_shrink, "Let the JPEG decoder do most of a leading resize"),
         value("--max-pixels", "N", &O::max_pixels, amount_by(1000), "Refuse larger images (default 1000M)")}},
       {"Where it runs",
        {run, explain},

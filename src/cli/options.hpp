@@ -44,6 +44,7 @@ struct Options {
   std::string format;
   std::optional<int> quality;
   bool strip = false;
+  bool fast_shrink = false;
   std::string background;
   std::uint64_t max_pixels = 1'000'000'000;
 

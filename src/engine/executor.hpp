@@ -46,7 +46,7 @@ class Executor {
   /// Computes the uploaded image, untimed, and reports where each stage was seen to run.
   virtual std::vector<RanOn> observe() = 0;
 
-  void run(const cv::Mat& input, cv::Mat& output, const Placement& placement = {}) {
+  virtual void run(const cv::Mat& input, cv::Mat& output, const Placement& placement = {}) {
     upload(input);
     compute(placement);
     download(output);

@@ -39,6 +39,17 @@ class CpuExecutor final : public Executor {
   void finish() override {}
   void download(cv::Mat& output) override { calls_.images.back().copyTo(output); }
 
+  /// The last stage writes straight into `output`, which spares a copy of the image.
+  void run(const cv::Mat& input, cv::Mat& output, const Placement& placement) override {
+    if (output.empty() || output.datastart == input.datastart) return Executor::run(input, output, placement);
+    upload(input);
+    cv::Mat& last = calls_.images.back();
+    last = output;
+    calls_.run_all();
+    if (last.data != output.data) last.copyTo(output);
+    last.release();
+  }
+
   std::vector<RanOn> observe() override {
     calls_.run_all();
     return {calls_.stages.size(), RanOn::cpu};

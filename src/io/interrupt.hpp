@@ -10,10 +10,17 @@ class Interrupted : public std::exception {
   [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
 };
 
-/// While it lives, a first Ctrl-C or SIGTERM only sets the flag below. A second one ends the process.
+/// Handles Ctrl-C and SIGTERM while it lives.
 class InterruptScope {
  public:
-  InterruptScope();
+  enum class Mode {
+    /// The first signal only sets the flag below; a second one ends the process with status 130.
+    finish,
+    /// The first one ends it.
+    exit,
+  };
+
+  explicit InterruptScope(Mode mode = Mode::finish);
   ~InterruptScope();
   InterruptScope(const InterruptScope&) = delete;
   InterruptScope& operator=(const InterruptScope&) = delete;

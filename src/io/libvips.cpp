@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <sstream>
 
 #include "core/error.hpp"
 
@@ -22,7 +23,7 @@ void collect_warning(const char*, GLogLevelFlags, const char* message, void*) {
 
 }  // namespace
 
-void start_vips() {
+void start_codecs() {
   static std::once_flag once;
   std::call_once(once, [] {
     g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, collect_warning, nullptr);
@@ -36,8 +37,12 @@ void start_vips() {
 
 std::string take_vips_error() {
   const std::unique_ptr<char, decltype(&g_free)> buffer(vips_error_buffer_copy(), g_free);
-  const std::string reason = first_line(buffer.get());
-  return reason.empty() ? "the codec gave no reason" : reason;
+  std::istringstream lines(buffer.get());
+  for (std::string line; std::getline(lines, line);) {
+    // All threads share the buffer, and the HEIF loader leaves this there for sound files too.
+    if (line.find(": bad seek to ") == std::string::npos) return line;
+  }
+  return "the codec gave no reason";
 }
 
 CodecWarnings::CodecWarnings(Warnings& into) {

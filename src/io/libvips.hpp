@@ -9,9 +9,6 @@
 
 namespace cvocl {
 
-/// Starts libvips on the first call.
-void start_vips();
-
 /// Takes the reason for the latest failure out of libvips's error buffer.
 std::string take_vips_error();
 

@@ -20,6 +20,9 @@ struct StillMetadata;
 using Metadata = std::shared_ptr<const StillMetadata>;
 using Warnings = std::vector<std::string>;
 
+/// Loads the codecs now. Otherwise the first read or write does.
+void start_codecs();
+
 struct ReadOptions {
   /// For all the pages that are read, together.
   std::uint64_t max_pixels = 1'000'000'000;
@@ -28,7 +31,7 @@ struct ReadOptions {
 /// Opens a file by its content, and decodes nothing until asked. Every failure is an IoError naming the file.
 class StillReader {
  public:
-  /// "-" is standard input.
+  /// "-" is standard input, and "test:WxH[:gray]" a generated picture.
   explicit StillReader(const std::string& path, const ReadOptions& options = {});
   ~StillReader();
   StillReader(const StillReader&) = delete;

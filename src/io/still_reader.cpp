@@ -1,22 +1,23 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <filesystem>
+#include <algorithm>
 #include <numeric>
 #include <opencv2/core.hpp>
+#include <optional>
 
 #include "core/error.hpp"
+#include "core/test_picture.hpp"
+#include "io/encoded_image.hpp"
 #include "io/interrupt.hpp"
 #include "io/libvips.hpp"
 #include "io/metadata.hpp"
 #include "io/still.hpp"
+#include "io/test_input.hpp"
 
 namespace cvocl {
 namespace {
 
 using vips::VImage;
-using vips::VSource;
 
 /// From "VipsForeignLoadJpegSource" or "jpegload_source". Null for a format that is not written.
 const StillFormat* format_of_loader(std::string loader) {
@@ -125,7 +126,8 @@ struct Turn {
 struct StillReader::State {
   std::string name;
   ReadOptions options;
-  VSource source{nullptr};
+  std::optional<EncodedImage> file;
+  std::optional<Shape> generated;
   const StillFormat* format = nullptr;
   Metadata metadata;
   Warnings warnings;
@@ -141,9 +143,7 @@ struct StillReader::State {
   /// Decoders only go forward, so going back means opening the file again.
   int rows_decoded = 0;
 
-  [[noreturn]] void fail(std::string_view reason) const {
-    throw IoError(fmt::format("cannot read {}: {}", name, reason));
-  }
+  [[noreturn]] void fail(std::string_view reason) const { fail_to_read(name, reason); }
 
   template <class Action>
   void guarded(const Action& action) {
@@ -163,34 +163,29 @@ struct StillReader::State {
   [[nodiscard]] int first_row() const { return animated() ? page * page_height() : 0; }
 
   void open(const std::string& path) {
-    if (path == "-") {
-      if (isatty(STDIN_FILENO) != 0) fail("it is a terminal; pipe an image in");
-      source = VSource::new_from_descriptor(STDIN_FILENO);
-    } else {
-      std::error_code error;
-      if (std::filesystem::is_directory(path, error)) fail("it is a folder");
-      if (access(path.c_str(), R_OK) != 0) fail(std::generic_category().message(errno));
-      source = VSource::new_from_file(path.c_str());
+    if (path.starts_with("test:")) {
+      generated = test_input_shape(path);
+      return;
     }
-    // A pipe is read to its end, since pages and metadata need several passes.
-    std::error_code error;
-    if ((path == "-" || !std::filesystem::is_regular_file(path, error)) &&
-        vips_source_map(source.get_source(), nullptr) == nullptr) {
-      throw vips::VError();
-    }
-    if (vips_source_length(source.get_source()) == 0) fail("it is empty");
+    file.emplace(path);
   }
 
   void load() {
-    vips::VOption* settings =
-        VImage::option()->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", VIPS_FAIL_ON_ERROR);
+    if (generated) {
+      // Only the header; read() draws the picture.
+      image = VImage::black(generated->width, generated->height,
+                            VImage::option()->set("bands", generated->channels));
+      return;
+    }
+    vips::VOption* settings = VImage::option()->set("out", &image);
+    settings->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", VIPS_FAIL_ON_ERROR);
     if (shrink > 1) settings->set("shrink", shrink);
     if (animated()) {
       settings->set("n", -1);
     } else if (page > 0) {
       settings->set("page", page);
     }
-    image = VImage::new_from_source(source, "", settings);
+    VImage::call(file->loader(), file->as_argument(settings));
     turn = Turn::of(image);
     image = with_plain_samples(with_plain_colours(image, warnings));
     rows_decoded = 0;
@@ -224,14 +219,14 @@ struct StillReader::State {
 
 StillReader::StillReader(const std::string& path, const ReadOptions& options)
     : state_(std::make_unique<State>()) {
-  start_vips();
+  start_codecs();
   State& s = *state_;
-  s.name = path == "-" ? "standard input" : path;
+  s.name = path;
   s.options = options;
   s.guarded([&] {
     s.open(path);
     s.load();
-    s.format = format_of_loader(s.image.get_string(VIPS_META_LOADER));
+    if (!s.generated) s.format = format_of_loader(s.image.get_string(VIPS_META_LOADER));
     if (s.format == nullptr || (s.format->name == "PNM" && shape().depth == Depth::f32)) {
       s.format = &find_format(shape().depth == Depth::f32 ? "tif" : "png");
     }
@@ -303,6 +298,7 @@ Moment StillReader::moment() const {
 
 void StillReader::read(cv::Mat& pixels) {
   State& s = *state_;
+  if (s.generated) return test_picture(*s.generated).copyTo(pixels);
   pixels.create(shape().size(), shape().cv_type());
   s.guarded([&] {
     if (s.rows_decoded > s.first_row()) s.load();
@@ -318,10 +314,8 @@ Still read_still(const std::string& path, const ReadOptions& options) {
 }
 
 const StillFormat* sniff_format(const std::string& path) {
-  start_vips();
-  const VSource source(vips_source_new_from_file(path.c_str()));
-  const char* loader = source.is_null() ? nullptr : vips_foreign_find_load_source(source.get_source());
-  vips_error_clear();
+  start_codecs();
+  const char* loader = streaming_loader_of(path);
   return loader == nullptr ? nullptr : format_of_loader(loader);
 }
 

@@ -275,7 +275,7 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
     whole_pages.push_back(page.isContinuous() ? page : page.clone());
   }
 
-  start_vips();
+  start_codecs();
   OutputFile file(path);
   try {
     encode(Fitting(format, options, whole_pages, warnings).fit(metadata), format, options, file);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/libvips.hpp"
+
+namespace cvocl {
+
+/// An open file, and the libvips loader that its content calls for. No loader sees a name that it would
+/// parse, as libvips and ImageMagick do with scan[1].png.
+class EncodedImage {
+ public:
+  /// "-" is standard input. Throws IoError.
+  explicit EncodedImage(const std::string& path);
+
+  [[nodiscard]] const char* loader() const { return loader_; }
+  /// Adds the file to the loader's arguments, in the form that it takes.
+  vips::VOption* as_argument(vips::VOption* arguments) const;
+
+ private:
+  struct BlobRelease {
+    void operator()(VipsBlob* blob) const { vips_area_unref(VIPS_AREA(blob)); }
+  };
+
+  std::string path_;
+  vips::VSource source_;
+  /// For a loader that takes only memory.
+  std::unique_ptr<VipsBlob, BlobRelease> bytes_;
+  const char* loader_ = nullptr;
+};
+
+/// The loader for a file, from its first bytes and among those that need no more. Null if there is none.
+const char* streaming_loader_of(const std::string& path);
+
+[[noreturn]] void fail_to_read(const std::string& path, std::string_view reason);
+
+}  // namespace cvocl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/stage.hpp"
+#include "engine/executor.hpp"
+
+namespace cvocl {
+
+/// What is known of a job before anything is decoded and before any driver is loaded.
+struct JobOutline {
+  /// Bound to the first image. Empty if no input could be opened.
+  std::vector<Stage> stages;
+  /// Files, pages or frames. None for a live source.
+  std::optional<std::size_t> frames = 1;
+  /// Whether the user named a device.
+  bool device_named = false;
+};
+
+struct BackendChoice {
+  Backend backend = Backend::cpu;
+  /// For -v and `explain`.
+  std::string reason;
+  /// Whether cvocl chose, so that the CPU may step in when the device is missing or fails.
+  bool automatic = false;
+  /// Whether the CPU is to be preferred to a device that turns out not to be a GPU.
+  bool only_with_gpu = false;
+};
+
+/// `requested` is none for `auto`, which takes what should finish the whole job first.
+BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job);
+
+}  // namespace cvocl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "ocl/device.hpp"
+#include "pipeline/executor_cache.hpp"
+
+namespace cvocl {
+
+/// A device and the few threads that drive it. Each has its own queue and buffers, so one frame uploads
+/// while another is computed and a third downloads.
+class DeviceLanes {
+ public:
+  using Work = std::function<void(ExecutorCache&)>;
+
+  /// `callers` is how many threads will call run(). Throws DeviceError.
+  DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& options, MemoryLimits limits);
+
+  ocl::Device& device() { return device_; }
+  /// Waits for a free lane, runs `work` on it, and passes on what it throws.
+  void run(const Work& work);
+
+ private:
+  struct Request {
+    const Work* work;
+    std::promise<void> done;
+  };
+
+  void serve(const std::stop_token& stop, ExecutorCache executors);
+
+  ocl::Device device_;
+  std::mutex mutex_;
+  std::condition_variable_any arrived_;
+  std::deque<Request> requests_;
+  std::vector<std::jthread> lanes_;
+};
+
+}  // namespace cvocl

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <opencv2/core/mat.hpp>
+
+#include "core/shape.hpp"
+#include "ocl/pinned.hpp"
+#include "pipeline/host.hpp"
+
+namespace cvocl {
+
+/// The host memory of one frame after another. It grows to the largest of them.
+class FrameBuffer {
+ public:
+  /// Valid until the next call. With a device, the memory is pinned for it if the driver allows.
+  cv::Mat take(const Shape& shape, ocl::Device* pin_for);
+  /// Hands back the memory of pixels that are no longer needed.
+  void forget_front(std::size_t bytes);
+  void release();
+
+ private:
+  std::unique_ptr<Pages> pages_;
+  std::unique_ptr<ocl::PinnedBuffer> pinned_;
+  std::size_t capacity_ = 0;
+  bool pinning_refused_ = false;
+};
+
+}  // namespace cvocl

@@ -1,0 +1,38 @@
+#pragma once
+
+// What the runner asks of the operating system.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace cvocl {
+
+/// The cores that this process may use: under a scheduler or in a container, fewer than the machine has.
+int usable_cores();
+std::size_t physical_memory();
+
+/// The same for all the names of one file. None if there is no such file.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+std::optional<FileIdentity> identity_of(const std::string& path);
+
+/// Memory that costs nothing until it is written, and that can be handed back piece by piece.
+class Pages {
+ public:
+  explicit Pages(std::size_t bytes);
+  ~Pages();
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+
+  [[nodiscard]] void* data() const { return data_; }
+  /// The first `bytes` lose their contents.
+  void forget_front(std::size_t bytes);
+
+ private:
+  void* data_;
+  std::size_t bytes_;
+};
+
+}  // namespace cvocl
