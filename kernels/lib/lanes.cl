@@ -46,13 +46,6 @@
 #define bits_of to_ints
 #endif
 #define Ordered JOIN(OrderedSample, SPAN)
-#if IN_BYTES == 4
-#define lesser fmin
-#define greater fmax
-#else
-#define lesser min
-#define greater max
-#endif
 
 #define IN_HAS_ALPHA (IN_CHANNELS % 2 == 0)
 

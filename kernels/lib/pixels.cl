@@ -17,6 +17,17 @@
 #define InSample float
 #endif
 
+// One component of an InPixel, and comparisons for it and its vectors.
+#if IN_BYTES == 4
+#define InNumber float
+#define lesser fmin
+#define greater fmax
+#else
+#define InNumber int
+#define lesser min
+#define greater max
+#endif
+
 #define as_in_pixel JOIN(as_, InPixel)
 
 // The work-item's index in its group, and the first pixel that it covers.

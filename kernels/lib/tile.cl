@@ -113,6 +113,11 @@ INLINE uint tile_word(Tile tile, int i, int dy) {
   return row[word];
 }
 
+INLINE int tile_bits(Tile tile, int i, int dy) {
+  if (CPU && IN_BYTES < 4) return tile[dy * TILE_PITCH + i];
+  return sample_in(tile_word(tile, i, dy), TILE_MARGIN + i, IN_BYTES);
+}
+
 #ifdef Floats
 // Idle lanes would read past the tile's last row.
 #define WHOLE_VECTOR_LOADS (CPU && ITEM_SAMPLES == SPAN)

@@ -36,8 +36,11 @@ struct Argument {
     int slot = 0;
     std::size_t bytes = 0;
   };
-  /// The pixel at the same position in the image that the stage's latest Keep step saved. Points only.
-  struct Kept {};
+  /// The pixel at the same position in the image that the slot's latest Keep step saved. A point
+  /// may have one such argument; a kernel none.
+  struct Kept {
+    int slot = 0;
+  };
 
   /// In OpenCL C: "float", "global const uchar*". For Kept, the pixel type: "int4" or "float4".
   std::string type;
@@ -54,8 +57,8 @@ struct Argument {
   static Argument real(std::string name, double value) {
     return scalar("float", std::move(name), static_cast<float>(value));
   }
-  static Argument kept(std::string name, const Shape& shape) {
-    return {shape.depth == Depth::f32 ? "float4" : "int4", std::move(name), Kept{}};
+  static Argument kept(std::string name, const Shape& shape, int slot = 0) {
+    return {shape.depth == Depth::f32 ? "float4" : "int4", std::move(name), Kept{slot}};
   }
 };
 
@@ -127,8 +130,10 @@ struct KernelStep {
   std::function<Enqueue(ocl::Device&, const PassBuffers&)> own_launch;
 };
 
-/// Saves the current image for a later Kept argument.
-struct KeepStep {};
+/// Stores the current image, for a later Kept argument or for a kernel that reads `src` directly.
+struct KeepStep {
+  int slot = 0;
+};
 
 using Step = std::variant<PointStep, KernelStep, KeepStep>;
 using Steps = std::vector<Step>;

@@ -34,7 +34,12 @@ class CpuExecutor final : public Executor {
  public:
   explicit CpuExecutor(std::vector<Stage> stages) : calls_(std::move(stages)) {}
 
-  void upload(const cv::Mat& input) override { calls_.images.front() = input; }
+  void upload(const cv::Mat& input) override {
+    input_ = input;
+    // A header of its own, since OpenCV's filters read past a view into its parent.
+    calls_.images.front() = cv::Mat(input.size(), input.type(), input.data, input.step);
+  }
+
   void compute(const Placement& /*placement*/) override { calls_.run_all(); }
   void finish() override {}
   void download(cv::Mat& output) override { calls_.images.back().copyTo(output); }
@@ -57,6 +62,7 @@ class CpuExecutor final : public Executor {
 
  private:
   Calls<cv::Mat> calls_;
+  cv::Mat input_;
 };
 
 class UmatExecutor final : public Executor {

@@ -34,10 +34,11 @@ class Planner {
 
   void operator()(const PointStep& step) {
     if ((last_pass_open_ ? plan_.passes.back().after : waiting_).size() == kMostPointsInRow) store();
-    const bool reads_kept = std::ranges::any_of(step.arguments, [](const Argument& argument) {
-      return std::holds_alternative<Argument::Kept>(argument.value);
-    });
-    FusedPoint point{step, shape_, stage_, reads_kept ? kept_ : std::nullopt};
+    FusedPoint point{step, shape_, stage_};
+    for (const Argument& argument : step.arguments) {
+      if (const auto* kept = std::get_if<Argument::Kept>(&argument.value))
+        point.kept_image = kept_.at(kept->slot);
+    }
     shape_ = step.output;
     if (last_pass_open_) {
       plan_.passes.back().after.push_back(std::move(point));
@@ -63,9 +64,9 @@ class Planner {
     plan_.passes.push_back(std::move(pass));
   }
 
-  void operator()(const KeepStep& /*step*/) {
+  void operator()(const KeepStep& step) {
     store();
-    kept_ = plan_.output;
+    kept_[step.slot] = plan_.output;
   }
 
   /// Makes the current image exist in memory, as it is now.
@@ -86,7 +87,7 @@ class Planner {
   int stage_ = 0;
   std::vector<FusedPoint> waiting_;
   bool last_pass_open_ = false;
-  std::optional<int> kept_;
+  std::map<int, int> kept_;
 };
 
 }  // namespace

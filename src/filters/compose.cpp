@@ -32,6 +32,10 @@ void spread_alpha(cv::InputArray image, cv::OutputArray alphas) {
 
 }  // namespace
 
+Defines::value_type white_define(const Shape& input) {
+  return {"WHITE", std::to_string(static_cast<int>(input.white())) + ".0f"};
+}
+
 PointStep point_step(const std::string& name, const Shape& output, std::vector<Argument> arguments,
                      Defines defines) {
   return {name, kernel_file("points/" + name + ".cl"), output, std::move(defines), std::move(arguments)};
@@ -85,6 +89,28 @@ Stage on_luma(const Shape& input, const std::function<Stage(const Shape& gray)>&
   return input.has_colour() ? then(gray_stage(input), bind(input.as_gray())) : bind(input);
 }
 
+Stage on_8_bit_luma(const Shape& input, const std::function<Stage(const Shape& luma)>& bind) {
+  const Shape opaque = input.with_channels(input.colour_channels());
+  // Going to 8 bits before the luma keeps every step exact.
+  Stage stage = on_luma(opaque.with_depth(Depth::u8), bind);
+  if (input.depth != Depth::u8) {
+    stage = then(then(depth_stage(opaque, Depth::u8), stage), depth_stage(stage.output, input.depth));
+  }
+  if (input.has_alpha()) {
+    constexpr int kAlphaSlot = 1;
+    stage.output = input.as_gray();
+    stage.opencv = carrying_alpha(input, stage.opencv);
+    stage.steps.insert(stage.steps.begin(), {KeepStep{kAlphaSlot}, point_step("copy", opaque)});
+    stage.steps.emplace_back(
+        point_step("restore_alpha", stage.output, {Argument::kept("original", input, kAlphaSlot)}));
+  }
+  return stage;
+}
+
+void copy_alpha(cv::InputArray from, cv::OutputArray to) {
+  copy_channels(from, to, {from.channels() - 1, to.channels() - 1});
+}
+
 OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call) {
   if (!input.has_alpha()) return call;
   return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
@@ -96,7 +122,7 @@ OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call) {
     call(colours, filtered, temporaries);
     dst.create(src.size(), CV_MAKETYPE(src.depth(), filtered.channels() + 1));
     copy_channels(filtered, dst, colour_pairs(filtered.channels()));
-    copy_channels(src, dst, {alpha, filtered.channels()});
+    copy_alpha(src, dst);
   };
 }
 
@@ -104,14 +130,13 @@ OpenCvCall premultiplied(const Shape& input, Depth output, OpenCvCall call) {
   if (!input.has_alpha()) return call;
   return [input, output, call = std::move(call)](cv::InputArray src, cv::OutputArray dst,
                                                  Temporaries& temporaries) {
-    const std::vector<int> alpha_pair(2, input.channels - 1);
     const auto straight = temporaries.next();
     const auto alphas = temporaries.next();
     const auto weighted = temporaries.next();
     convert_samples(src, straight, CV_32F);
     spread_alpha(straight, alphas);
     cv::multiply(straight, alphas, weighted);
-    copy_channels(straight, weighted, alpha_pair);
+    copy_alpha(straight, weighted);
 
     const auto filtered = temporaries.next();
     const auto divisors = temporaries.next();
@@ -120,7 +145,7 @@ OpenCvCall premultiplied(const Shape& input, Depth output, OpenCvCall call) {
     spread_alpha(filtered, divisors);
     cv::max(divisors, cv::Scalar::all(kLeastAlphaLevels * input.level()), divisors);
     cv::divide(filtered, divisors, divided);
-    copy_channels(filtered, divided, alpha_pair);
+    copy_alpha(filtered, divided);
     convert_samples(divided, dst, input.with_depth(output).cv_depth());
   };
 }

@@ -8,6 +8,12 @@
 
 namespace cvocl {
 
+/// Without BORDER_ISOLATED, GaussianBlur downloads and uploads its source on every call.
+constexpr int kDefaultBorder = cv::BORDER_DEFAULT | cv::BORDER_ISOLATED;
+
+/// WHITE for kernels/lib/alpha.cl, which the passes of a filter share whatever lies between them.
+Defines::value_type white_define(const Shape& input);
+
 /// The point in kernels/points/NAME.cl.
 PointStep point_step(const std::string& name, const Shape& output, std::vector<Argument> arguments = {},
                      Defines defines = {});
@@ -25,6 +31,12 @@ void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, doub
 
 /// A stage that works on the luma: `bind` gets the gray shape.
 Stage on_luma(const Shape& input, const std::function<Stage(const Shape& gray)>& bind);
+
+/// A stage that OpenCV has for 8-bit gray alone. Its result returns to the input's depth and gets its alpha.
+Stage on_8_bit_luma(const Shape& input, const std::function<Stage(const Shape& luma)>& bind);
+
+/// Into an image that exists, and has the same size and depth.
+void copy_alpha(cv::InputArray from, cv::OutputArray to);
 
 /// `call` on the colour channels alone. Alpha passes through; `input` and the result have one size and depth.
 OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call);

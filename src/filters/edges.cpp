@@ -10,7 +10,6 @@ namespace cvocl {
 namespace {
 
 constexpr const char* kFamily = "Edges";
-constexpr int kBorder = cv::BORDER_DEFAULT | cv::BORDER_ISOLATED;
 
 /// OpenCV's taps for one direction, centred in a window of `window` and written as a C list.
 std::string tap_list(const cv::Mat1f& taps, int window) {
@@ -52,8 +51,8 @@ Stage magnitude_stage(const Shape& gray, int size) {
                             const auto gx = temporaries.next();
                             const auto gy = temporaries.next();
                             const auto length = temporaries.next();
-                            cv::Sobel(src, gx, CV_32F, 1, 0, size, 1, 0, kBorder);
-                            cv::Sobel(src, gy, CV_32F, 0, 1, size, 1, 0, kBorder);
+                            cv::Sobel(src, gx, CV_32F, 1, 0, size, 1, 0, kDefaultBorder);
+                            cv::Sobel(src, gy, CV_32F, 0, 1, size, 1, 0, kDefaultBorder);
                             cv::magnitude(gx, gy, length);
                             convert_samples(length, dst, src.depth());
                           });
@@ -70,7 +69,7 @@ Stage gradient_stage(const Args& args, const Shape& input, int size) {
       throw UsageError("only one of dx and dy can be 1; set the other to 0");
     return derivative_stage(gray, dx, dy, size, "",
                             [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
-                              cv::Sobel(src, dst, -1, dx, dy, size, 1, 0, kBorder);
+                              cv::Sobel(src, dst, -1, dx, dy, size, 1, 0, kDefaultBorder);
                             });
   });
 }
@@ -116,7 +115,7 @@ Filter laplacian() {
             return on_luma(input, [size = args.integer("size")](const Shape& gray) {
               return derivative_stage(gray, 2, 0, size, "SUM",
                                       [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
-                                        cv::Laplacian(src, dst, -1, size, 1, 0, kBorder);
+                                        cv::Laplacian(src, dst, -1, size, 1, 0, kDefaultBorder);
                                       });
             });
           }};
@@ -125,7 +124,7 @@ Filter laplacian() {
 }  // namespace
 
 std::vector<Filter> edge_filters() {
-  return {sobel(), scharr(), laplacian()};
+  return {sobel(), scharr(), laplacian(), canny_filter()};
 }
 
 }  // namespace cvocl

@@ -7,6 +7,14 @@
 namespace cvocl {
 
 std::vector<Filter> colour_filters();
+std::vector<Filter> smoothing_filters();
 std::vector<Filter> edge_filters();
+std::vector<Filter> binary_filters();
+std::vector<Filter> morphology_filters();
+
+// Members of those families that have a file to themselves.
+Filter median_filter();
+Filter convolve_filter();
+Filter canny_filter();
 
 }  // namespace cvocl

@@ -15,7 +15,10 @@ const std::vector<Filter>& builtin_filters() {
     std::vector<Filter> all;
     for (const auto family : {
              colour_filters,
+             smoothing_filters,
              edge_filters,
+             binary_filters,
+             morphology_filters,
          }) {
       std::ranges::move(family(), std::back_inserter(all));
     }

@@ -1,0 +1,3 @@
+INLINE OutPixel POINT(InPixel p, Place at, OutPixel original) {
+  return (OutPixel)(p.xyz, original.w);
+}

@@ -1,0 +1,124 @@
+#include "filters/separable.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+#include "filters/compose.hpp"
+
+namespace cvocl {
+namespace {
+
+/// Up to this radius a work-item's registers hold the rows of its window, and one launch does both
+/// directions.
+constexpr int kLargestSinglePass = 3;
+
+Argument taps_argument(const std::string& type, const cv::Mat& taps) {
+  return {"constant " + type + "*", "taps", Argument::Table{taps}};
+}
+
+/// OpenCV's 8-bit taps in 256ths, from the centre outwards. Each takes up the rounding error of the one
+/// outside it.
+cv::Mat1i fixed_point_taps(const cv::Mat1d& taps) {
+  cv::Mat1i fixed(taps.size());
+  double error = 0;
+  fixed(0) = 256;
+  for (int k = taps.rows - 1; k > 0; --k) {
+    const double wanted = taps(k) * 256 + error;
+    fixed(k) = cvRound(wanted);
+    error = wanted - fixed(k);
+    fixed(0) -= 2 * fixed(k);
+  }
+  return fixed;
+}
+
+KernelStep columns_step(const Shape& input, Depth output, const cv::Mat1f& taps) {
+  return {.name = "blur-columns",
+          .sources = {kernel_file("lib/alpha.cl"), kernel_file("blur/columns.cl")},
+          .output = input.with_depth(output),
+          .defines = {{"RADIUS", std::to_string(taps.rows - 1)}, white_define(input)},
+          .arguments = {taps_argument("float", taps)},
+          .unit = KernelStep::Unit::samples,
+          .gpu_tiling = {4, 16, 32, 4},
+          .cpu_tiling = {16, 4, 32, 8}};
+}
+
+/// `first` does both directions if the window is small. If not, it writes sums of depth `between` for
+/// `second`.
+Steps in_one_or_two_passes(KernelStep first, Depth between, KernelStep second, int radius) {
+  first.unit = KernelStep::Unit::samples;
+  if (radius <= kLargestSinglePass) {
+    first.name += std::to_string(2 * radius + 1);
+    first.output = second.output;
+    first.tile_radius = {radius, radius};
+    return {first};
+  }
+  first.name += "-rows";
+  first.output = second.output->with_depth(between);
+  first.tile_radius = {radius, 0};
+  first.gpu_tiling = {first.gpu_tiling.span, 1, 64, 2};
+  first.cpu_tiling = {16, 1, 64, 4};
+  return {first, second};
+}
+
+Steps fixed_point_steps(const Shape& input, const cv::Mat1i& taps) {
+  const int radius = taps.rows - 1;
+  const std::vector<int> list(taps.begin(), taps.end());
+  const bool binomial = list == std::vector{128, 64} || list == std::vector{96, 64, 16};
+  KernelStep first{.name = binomial ? "binomial" : "gaussian",
+                   .sources = {kernel_file("lib/pairs.cl"), kernel_file("blur/fixed_point.cl")},
+                   .arguments = {taps_argument("int", taps)},
+                   .gpu_tiling = {16, 8, 32, 4},
+                   .cpu_tiling = {16, 8, 32, 4}};
+  if (binomial) first.defines["BINOMIAL"] = "1";
+  cv::Mat1f column_taps;
+  taps.convertTo(column_taps, CV_32F, 1.0 / 65536);
+  return in_one_or_two_passes(first, Depth::u16, columns_step(input, Depth::u8, column_taps), radius);
+}
+
+Steps floating_point_steps(const Shape& input, const cv::Mat1f& taps, Depth output) {
+  const KernelStep first{.name = "blur",
+                         .sources = {kernel_file("lib/alpha.cl"), kernel_file("blur/floating_point.cl")},
+                         .defines = {white_define(input)},
+                         .arguments = {taps_argument("float", taps)},
+                         .gpu_tiling = {16 / input.sample_bytes(), 8, 32, 4},
+                         .cpu_tiling = {16, 8, 32, 4}};
+  return in_one_or_two_passes(first, Depth::f32, columns_step(input, output, taps), taps.rows - 1);
+}
+
+}  // namespace
+
+Steps gaussian_steps(const Shape& input, int size, double sigma, Depth output) {
+  const cv::Mat1d taps = cv::getGaussianKernel(size, sigma, CV_64F).rowRange(size / 2, size);
+  if (input.depth == Depth::u8 && !input.has_alpha()) return fixed_point_steps(input, fixed_point_taps(taps));
+  return floating_point_steps(input, taps, output);
+}
+
+Steps box_steps(const Shape& input, int size) {
+  // A sliding float sum would depend on where it starts, and so on tiling and strips.
+  const bool integer_sums = input.depth == Depth::u8 || (input.depth == Depth::u16 && !input.has_alpha());
+  if (integer_sums && size / 2 > kLargestSinglePass) {
+    return window_sum_steps(input, size, Border::reflect, 1.0 / (size * size), input.depth);
+  }
+  return floating_point_steps(input, cv::Mat1f(size / 2 + 1, 1, 1.0F / size), input.depth);
+}
+
+Steps window_sum_steps(const Shape& input, int size, Border border, double scale, Depth output) {
+  const Defines::value_type border_define{"BORDER", border == Border::reflect ? "reflect" : "replicate"};
+  const bool small_sums = input.depth == Depth::u8 && !input.has_alpha();
+  return {KernelStep{.name = "sum-rows",
+                     .sources = {kernel_file("window/sum_rows.cl")},
+                     .output = input.with_depth(small_sums ? Depth::u16 : Depth::f32),
+                     .defines = {border_define},
+                     .gpu_tiling = {16, 1, 32, 4},
+                     .cpu_tiling = {32, 1, 32, 4},
+                     .tile_radius = cv::Size(size / 2, 0)},
+          KernelStep{.name = "sum-columns",
+                     .sources = {kernel_file("lib/alpha.cl"), kernel_file("window/sum_columns.cl")},
+                     .output = input.with_depth(output),
+                     .defines = {border_define, {"RADIUS", std::to_string(size / 2)}, white_define(input)},
+                     .arguments = {Argument::real("scale", scale)},
+                     .unit = KernelStep::Unit::samples,
+                     .gpu_tiling = {4, 32, 64, 2},
+                     .cpu_tiling = {16, 64, 32, 1}}};
+}
+
+}  // namespace cvocl
