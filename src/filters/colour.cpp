@@ -11,12 +11,7 @@ Filter copy() {
           .family = kFamily,
           .help = "Leaves the pixels as they are; the file is still decoded and encoded.",
           .examples = {"copy"},
-          .bind = [](const Args&, const Shape& input) -> Stage {
-            return {.output = input,
-                    .halo = 0,
-                    .opencv = [](cv::InputArray src, cv::OutputArray dst, Temporaries&) { src.copyTo(dst); },
-                    .steps = {point_step("copy", input)}};
-          }};
+          .bind = [](const Args&, const Shape& input) { return copy_stage(input); }};
 }
 
 Filter gray() {

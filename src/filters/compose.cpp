@@ -53,6 +53,13 @@ Stage then(Stage first, Stage second) {
   return second;
 }
 
+Stage copy_stage(const Shape& input) {
+  return {.output = input,
+          .halo = 0,
+          .opencv = [](cv::InputArray src, cv::OutputArray dst, Temporaries&) { src.copyTo(dst); },
+          .steps = {point_step("copy", input)}};
+}
+
 Stage gray_stage(const Shape& input) {
   const int code = input.order == ChannelOrder::bgr ? cv::COLOR_BGR2GRAY : cv::COLOR_RGB2GRAY;
   const OpenCvCall convert = [code](cv::InputArray src, cv::OutputArray dst, Temporaries&) {

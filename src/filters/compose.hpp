@@ -21,6 +21,8 @@ PointStep point_step(const std::string& name, const Shape& output, std::vector<A
 /// Both in turn, as one stage with the second's tolerance.
 Stage then(Stage first, Stage second);
 
+Stage copy_stage(const Shape& input);
+
 /// The luma, and any alpha.
 Stage gray_stage(const Shape& input);
 

@@ -19,6 +19,7 @@ const std::vector<Filter>& builtin_filters() {
              edge_filters,
              binary_filters,
              morphology_filters,
+             geometry_filters,
          }) {
       std::ranges::move(family(), std::back_inserter(all));
     }

@@ -1,0 +1,82 @@
+// Weighted sums of source pixels, across, down or both. Output column x starts at source column `columns[x]`,
+// and its tap k weighs `column_weights[k * width + x]`; rows likewise.
+//
+//   TAPS_ACROSS, TAPS_DOWN   a constant, or the argument that holds the count. Undefined: that direction stays.
+//   FIRST, LAST              whether this pass reads the stage's input, and writes its output
+//   FIXED_POINT              OpenCV's 8-bit bilinear arithmetic, with 11-bit weights
+//   BLOCKS                   the weights are ones, and the last pass divides
+
+#ifdef FIXED_POINT
+#define Sum int4
+#define summand(p) (p)
+#define add_across(sum, weight, value) ((sum) + mul24((int4)(weight), value))
+#define add_down(sum, weight, value) ((sum) + (mul24((int4)(weight), (value) >> 4) >> 16))
+#else
+#define Sum float4
+#define summand(p) (FIRST ? premultiply_pixel(convert_float4(p)) : convert_float4(p))
+#define add_across(sum, weight, value) mad((float4)(weight), value, sum)
+#define add_down add_across
+#endif
+
+// Row `y` of the source, at the output's columns from `first` on.
+INLINE void resample_row(PARAMS, int first, int y, Sum* sums) {
+#ifdef TAPS_ACROSS
+  UNROLL for (int i = 0; i < SPAN; ++i) {
+    const int x = min(first + i, out_size.x - 1);
+    sums[i] = 0;
+    for (int k = 0; k < TAPS_ACROSS; ++k) {
+      const InPixel p = read_pixel(ARGS, replicate(columns[x] + k, in_size.x), y);
+      sums[i] = add_across(sums[i], column_weights[k * out_size.x + x], summand(p));
+    }
+  }
+#else
+  InPixel pixels[SPAN];
+  read_run(ARGS, first, y, SPAN, pixels);
+  UNROLL for (int i = 0; i < SPAN; ++i) sums[i] = summand(pixels[i]);
+#endif
+}
+
+#if defined(BLOCKS) && LAST
+// OpenCV multiplies a whole block's sum by a reciprocal, and truly divides one that the image's edge cuts short.
+INLINE float4 block_mean(PARAMS, float4 sum, int2 xy) {
+  const int2 sides = clamp(whole_size - xy * block, (int2)(1), block);
+  const int count = sides.x * sides.y;
+  if (count == block.x * block.y) return sum * reciprocal_area;
+  const int4 total = convert_int4(sum);
+  const int4 quotient = total / count;
+  return convert_float4(quotient - (2 * (total - quotient * count) + (quotient & 1) > count));
+}
+#endif
+
+INLINE OutPixel finish(PARAMS, Sum sum, int2 xy) {
+#if defined(FIXED_POINT)
+  return (sum + 2) >> 2;
+#elif !LAST
+  return sum;
+#elif defined(BLOCKS)
+  return nearest4(block_mean(ARGS, sum, xy));
+#else
+  return to_out_pixel(unpremultiply_pixel(sum));
+#endif
+}
+
+KERNEL pass(PARAMS) {
+  const int2 origin = item_origin();
+  if (origin.x >= out_size.x) return;
+  NO_UNROLL for (int y = origin.y; y < min(origin.y + ROWS, out_size.y); ++y) {
+    Sum sums[SPAN];
+#ifdef TAPS_DOWN
+    UNROLL for (int i = 0; i < SPAN; ++i) sums[i] = 0;
+    for (int k = 0; k < TAPS_DOWN; ++k) {
+      Sum row[SPAN];
+      resample_row(ARGS, origin.x, replicate(rows[y] + k, in_size.y), row);
+      UNROLL for (int i = 0; i < SPAN; ++i) sums[i] = add_down(sums[i], row_weights[k * out_size.y + y], row[i]);
+    }
+#else
+    resample_row(ARGS, origin.x, y, sums);
+#endif
+    OutPixel pixels[SPAN];
+    UNROLL for (int i = 0; i < SPAN; ++i) pixels[i] = finish(ARGS, sums[i], (int2)(origin.x + i, y));
+    write_run(ARGS, origin.x, y, SPAN, pixels);
+  }
+}
