@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <opencv2/core/utils/logger.hpp>
 #include <system_error>
@@ -42,6 +43,21 @@ void protect_stdout() {
   // With stderr closed, the next file to be opened would take its number and receive the logs.
   if (fcntl(STDERR_FILENO, F_GETFD) < 0) dup2(open("/dev/null", O_RDWR), STDERR_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+std::shared_ptr<void> mute_libraries() {
+  static std::mutex mutex;
+  static int holders = 0;
+  const std::scoped_lock lock(mutex);
+  if (holders++ == 0) {
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    close(nowhere);
+  }
+  return {nullptr, [](void*) {
+            const std::scoped_lock last_lock(mutex);
+            if (--holders == 0) dup2(STDERR_FILENO, STDOUT_FILENO);
+          }};
 }
 
 int results_descriptor() {

@@ -2,6 +2,7 @@
 
 // Results go to stdout and everything else to stderr. All of these may be called from any thread.
 
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@ namespace cvocl::cli {
 /// Moves the real stdout to a descriptor of its own and points descriptor 1 at stderr, since OpenCV and
 /// drivers print there. Call it before anything else.
 void protect_stdout();
+
+/// While any of its results lives, what libraries print on descriptor 1 is dropped.
+std::shared_ptr<void> mute_libraries();
 
 /// The real stdout.
 int results_descriptor();

@@ -1,14 +1,22 @@
 #include "cli/console.hpp"
 #include "cli/exit_status.hpp"
+#include "cli/kernel_commands.hpp"
 #include "cli/options.hpp"
 #include "cli/run_command.hpp"
 #include "core/error.hpp"
+#include "filters/user/pictures.hpp"
+#include "io/still.hpp"
+#include "ocl/device.hpp"
 
 namespace cvocl::cli {
 namespace {
 
 ExitStatus dispatch(const Options& options) {
   switch (options.command) {
+    case Command::new_kernel:
+      return new_command(options);
+    case Command::check:
+      return check_command(options);
     case Command::run:
       return run_command(options);
     default:
@@ -24,6 +32,9 @@ ExitStatus run_program(const std::vector<std::string>& arguments) {
   } else {
     set_verbosity(options->verbose ? Verbosity::verbose : Verbosity::normal);
   }
+  ocl::set_build_guard(mute_libraries);
+  set_picture_loader(
+      [limit = options->max_pixels](const std::string& path) { return read_still(path, {limit}).pixels; });
   return dispatch(*options);
 }
 

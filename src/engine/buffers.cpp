@@ -44,6 +44,14 @@ BufferPlan plan_buffers(const Plan& plan) {
   }
 
   for (const Pass& pass : plan.passes) {
+    if (pass.kernel.own_launch && pass.source && pass.destination) {
+      // A raw kernel that was written for wider pixels gives a wrong picture, but stays inside its buffers.
+      for (const int image : {*pass.source, *pass.destination}) {
+        const Shape& shape = plan.images[image];
+        std::size_t& bytes = buffers.bytes[buffers.of_image[image]];
+        bytes = std::max(bytes, row_pitch(shape) * shape.height + shape.width * sizeof(cv::Vec4f));
+      }
+    }
     for (const Parameter& parameter : parameters_of(pass)) {
       const auto* scratch = std::get_if<Argument::Scratch>(&parameter.argument->value);
       if (scratch == nullptr) continue;

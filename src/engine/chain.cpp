@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "core/error.hpp"
 #include "core/suggest.hpp"
 #include "filters/registry.hpp"
+#include "filters/user/user_filter.hpp"
 
 namespace cvocl {
 namespace {
@@ -65,7 +67,18 @@ const Param& named_param(const Filter& filter, const std::string& name) {
       fmt::format("no parameter \"{}\"; {}{}", name, what_it_takes(filter), did_you_mean(name, names)));
 }
 
-Args parse_args(const Filter& filter, std::span<const std::string_view> fields) {
+/// The parameters of a user's file depend on which of its kernels is named.
+Filter filter_of(const std::string& name, std::span<const std::string_view> fields) {
+  for (const std::string_view field : fields) {
+    const std::vector<std::string_view> sides = split(field, '=');
+    if (names_kernel_file(name) && sides.size() == 2 && plain(sides[0]) == "kernel") {
+      return kernel_file_filter(name, {.kernel = plain(sides[1])});
+    }
+  }
+  return find_filter(name);
+}
+
+Args parse_args(const Filter& filter, std::span<const std::string_view> fields, MissingValues missing) {
   Args args;
   std::size_t position = 0;
   for (const std::string_view field : fields) {
@@ -84,7 +97,7 @@ Args parse_args(const Filter& filter, std::span<const std::string_view> fields) 
   }
   for (const Param& param : filter.params) {
     if (param.fallback) args.defaults.emplace(param.name, *param.fallback);
-    if (param.required() && !args.has(param.name)) {
+    if (missing == MissingValues::refused && param.required() && !args.has(param.name)) {
       throw UsageError(fmt::format("{} needs a value; {}", param.name, what_it_takes(filter)));
     }
   }
@@ -103,7 +116,7 @@ auto in_stage(std::size_t index, std::string_view name, const Work& work) {
 
 }  // namespace
 
-Chain parse_chain(std::string_view text) {
+Chain parse_chain(std::string_view text, MissingValues missing) {
   const std::vector<std::string_view> stages = split(text, ',');
   if (stages.size() > kMostStages) {
     throw UsageError(fmt::format("the chain has {} steps and the limit is {}; run it in parts", stages.size(),
@@ -118,12 +131,23 @@ Chain parse_chain(std::string_view text) {
                                    chain.size() + 1, text));
     }
     chain.push_back(in_stage(chain.size(), name, [&] {
-      Filter filter = find_filter(name);
-      Args args = parse_args(filter, std::span(fields).subspan(1));
+      Filter filter = filter_of(name, std::span(fields).subspan(1));
+      Args args = parse_args(filter, std::span(fields).subspan(1), missing);
       return Link{std::move(filter), std::move(args)};
     }));
   }
   return chain;
+}
+
+std::vector<std::string> files_of(const Chain& chain) {
+  std::set<std::string> files;
+  for (const auto& [filter, args] : chain) {
+    files.insert(filter.source_files.begin(), filter.source_files.end());
+    for (const Param& param : filter.params) {
+      if (param.names_file && args.has(param.name)) files.insert(args.text(param.name));
+    }
+  }
+  return {files.begin(), files.end()};
 }
 
 std::string escape_for_chain(std::string_view text) {

@@ -16,8 +16,14 @@ struct Link {
 
 using Chain = std::vector<Link>;
 
+/// A chain that lacks required values can be described, but not bound.
+enum class MissingValues { refused, allowed };
+
 /// Parses `STAGE[,STAGE...]`, where a stage is `FILTER[:VALUE]...[:KEY=VALUE]...`. Throws UsageError.
-Chain parse_chain(std::string_view text);
+Chain parse_chain(std::string_view text, MissingValues missing = MissingValues::refused);
+
+/// The files that the chain reads: kernels, what they include, and those that parameters name.
+std::vector<std::string> files_of(const Chain& chain);
 
 /// Text that parses back to the same chain.
 std::string to_string(const Chain& chain);

@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/suggest.hpp"
 #include "filters/families.hpp"
+#include "filters/user/user_filter.hpp"
 
 namespace cvocl {
 
@@ -28,7 +29,9 @@ const std::vector<Filter>& builtin_filters() {
   return kFilters;
 }
 
-const Filter& find_filter(std::string_view name) {
+Filter find_filter(std::string_view name) {
+  if (names_kernel_file(name)) return kernel_file_filter(std::string(name));
+  if (name == "expr") return expression_filter();
   const std::vector<Filter>& filters = builtin_filters();
   const auto found = std::ranges::find(filters, name, &Filter::name);
   if (found != filters.end()) return *found;

@@ -10,7 +10,7 @@ namespace cvocl {
 /// Every built-in filter, family by family.
 const std::vector<Filter>& builtin_filters();
 
-/// Throws UsageError with the valid choices.
-const Filter& find_filter(std::string_view name);
+/// A built-in filter, `expr`, or a user's file. Throws UsageError with the valid choices.
+Filter find_filter(std::string_view name);
 
 }  // namespace cvocl

@@ -3,14 +3,15 @@
 #include <string>
 
 #include "core/error.hpp"
+#include "ocl/api.hpp"
 
 namespace cvocl::ocl {
 
 /// A driver refused a program.
 class BuildError : public DeviceError {
  public:
-  BuildError(const std::string& device, const std::string& log)
-      : DeviceError("a kernel does not compile on " + device + ":\n" + log) {}
+  /// `status` is all there is to tell when the log is empty.
+  BuildError(const std::string& device, const std::string& log, cl_int status = CL_BUILD_PROGRAM_FAILURE);
 };
 
 }  // namespace cvocl::ocl

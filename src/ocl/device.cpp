@@ -3,12 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <opencv2/core/bufferpool.hpp>
 
 #include "ocl/api.hpp"
 #include "ocl/build_error.hpp"
 
 namespace cvocl::ocl {
+namespace {
+
+// Without -w, PoCL counts its warnings about wide vectors aloud on stderr.
+constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w";
+
+std::atomic<BuildGuard> build_guard = nullptr;
+
+/// OpenCV keeps the status to itself, so a source that failed is built once more.
+cl_int status_of_building(const std::string& source, const cv::ocl::Context& context) {
+  const char* text = source.c_str();
+  cl_int status = CL_SUCCESS;
+  cl_program program =
+      clCreateProgramWithSource(static_cast<cl_context>(context.ptr()), 1, &text, nullptr, &status);
+  if (status != CL_SUCCESS) return status;
+  status = clBuildProgram(program, 0, nullptr, kBuildOptions, nullptr, nullptr);
+  clReleaseProgram(program);
+  return status == CL_SUCCESS ? CL_BUILD_PROGRAM_FAILURE : status;
+}
+
+}  // namespace
+
+void set_build_guard(BuildGuard guard) {
+  build_guard = guard;
+}
 
 Device::Device(DeviceInfo info) : info_(std::move(info)) {
   try {
@@ -32,9 +57,14 @@ cv::ocl::Program Device::program(const std::string& source) {
   // A named source is what OpenCV caches on disk. It keeps one text for each name, so the name is a hash.
   const std::string name = fmt::format("{:016x}", std::hash<std::string>()(source));
   std::string log;
-  // Without -w, PoCL counts its warnings about wide vectors aloud on stderr.
-  cv::ocl::Program program(cv::ocl::ProgramSource("cvocl", name, source, ""), "-cl-std=CL1.2 -w", log);
-  if (program.ptr() == nullptr) throw BuildError(info_.name, log);
+  const BuildGuard guard = build_guard;
+  const std::shared_ptr<void> guarded = guard != nullptr ? guard() : nullptr;
+  cv::ocl::Program program(cv::ocl::ProgramSource("cvocl", name, source, ""), kBuildOptions, log);
+  if (program.ptr() == nullptr) {
+    const bool silent = log.find_first_not_of(" \r\n") == std::string::npos;
+    throw BuildError(info_.name, log,
+                     silent ? status_of_building(source, context_.getContext()) : CL_BUILD_PROGRAM_FAILURE);
+  }
   return programs_.emplace(source, std::move(program)).first->second;
 }
 

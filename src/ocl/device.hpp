@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <opencv2/core/ocl.hpp>
 #include <string>
@@ -8,6 +9,11 @@
 #include "ocl/devices.hpp"
 
 namespace cvocl::ocl {
+
+/// OpenCV prints a failed build's log on stdout, and has no switch against it. What the guard returns is held
+/// during each build, so that a program can close its stdout for that long.
+using BuildGuard = std::shared_ptr<void> (*)();
+void set_build_guard(BuildGuard guard);
 
 /// An opened device: its context and its compiled programs. Threads may share one, each through a Binding.
 class Device {

@@ -1,0 +1,4 @@
+// RGB to BGR, and back.
+INLINE OutPixel POINT(InPixel p, Place at) {
+  return p.zyxw;
+}

@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "filters/compose.hpp"
+#include "filters/user/stages.hpp"
+
+namespace cvocl::user {
+namespace {
+
+/// Beyond this, a tile is mostly margin.
+constexpr int kLargestTileRadius = 8;
+
+/// What the files of kernels/user need in order to call the user's function.
+struct Call {
+  Defines defines;
+  std::vector<Argument> arguments;
+  std::vector<Source> preamble;
+};
+
+Call call_of(const Kernel& kernel, const Values& values) {
+  Call call{.preamble = {kernel_file("user/image.cl"), kernel.isolated.source}};
+  std::string passed;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    // The user's own names for them could be the library's.
+    const std::string name = fmt::format("value{}", index);
+    if (const auto* picture = std::get_if<cv::Mat>(&values[index])) {
+      const Shape shape = Shape::of(*picture);
+      call.arguments.push_back({"global const uchar*", name, Argument::Table{*picture}});
+      call.arguments.push_back(
+          Argument::scalar("int2", name + "_size", cv::Vec2i(shape.width, shape.height)));
+      passed += fmt::format(", cvocl_picture({0}, {0}_size, {1}, {2}, at.frame, at.time)", name,
+                            shape.channels, shape.sample_bytes());
+    } else {
+      call.arguments.emplace_back(std::get<Argument>(values[index])).name = name;
+      passed += ", " + name;
+    }
+  }
+  std::string declared;
+  for (const Argument& argument : call.arguments)
+    declared += fmt::format(", {} {}", argument.type, argument.name);
+  call.defines = {{"USER_FUNCTION", kernel.entry.function.name + kernel.isolated.suffix},
+                  {"USER_PARAMS", declared},
+                  {"USER_ARGS", passed},
+                  {"TAKES_IMAGE", kernel.entry.convention == Entry::Convention::pixel ? "1" : "0"},
+                  {"GIVES_GRAY", kernel.annotations.output == Annotations::Output::gray ? "1" : "0"}};
+  return call;
+}
+
+Shape output_of(Annotations::Output output, const Shape& input) {
+  using enum Annotations::Output;
+  return output == gray ? input.as_gray() : output == rgba ? input.with_channels(4) : input.as_colour();
+}
+
+Steps point_steps(const Kernel& kernel, Call call, const Shape& output) {
+  return {PointStep{kernel.name, kernel_file("user/point.cl"), output, std::move(call.defines),
+                    std::move(call.arguments), std::move(call.preamble)}};
+}
+
+KernelStep pixel_step(const Kernel& kernel, Call call, const Shape& output) {
+  call.defines["REACH"] = std::to_string(kernel.annotations.radius.value_or(-1));
+  return {.name = kernel.name,
+          .sources = {kernel_file("user/pixel.cl")},
+          .output = output,
+          .defines = std::move(call.defines),
+          .arguments = std::move(call.arguments),
+          .gpu_tiling = {1, 1, 16, 8},
+          .cpu_tiling = {1, 1, 64, 4},
+          .preamble = std::move(call.preamble)};
+}
+
+/// The image is stored first, or each fetch would repeat the points before it.
+Steps direct_steps(const Kernel& kernel, Call call, const Shape& output) {
+  return {KeepStep{}, pixel_step(kernel, std::move(call), output)};
+}
+
+Steps tiled_steps(const Kernel& kernel, Call call, const Shape& input, const Shape& output, int radius) {
+  // A tile has the layout of its kernel's output, so points add and drop channels on either side.
+  const Shape working = input.with_channels(std::max(input.channels, output.channels));
+  KernelStep step = pixel_step(kernel, std::move(call), working);
+  step.tile_radius = cv::Size(radius, radius);
+  step.defines["BORDER"] = "replicate";
+  step.gpu_tiling = {1, 1, 32, 8};
+  step.cpu_tiling = {1, 1, 64, 16};
+  // The pixels of a block share their fetches. Floats stay out of the rows' padding, which may hold anything.
+  if (radius == 1 && input.depth != Depth::f32) step.gpu_tiling = {4, 4, 32, 4};
+  Steps steps;
+  if (working != input) steps.emplace_back(point_step("copy", working));
+  steps.emplace_back(std::move(step));
+  if (working != output) steps.emplace_back(point_step("copy", output));
+  return steps;
+}
+
+}  // namespace
+
+Stage function_stage(const Kernel& kernel, const Values& values, const Shape& input) {
+  const bool is_color = kernel.entry.convention == Entry::Convention::color;
+  const std::optional<int> radius = is_color ? 0 : kernel.annotations.radius;
+  const Shape output = output_of(kernel.annotations.output, input);
+  Stage stage{.output = output, .halo = radius, .tolerance = Tolerance::one_level()};
+  Call call = call_of(kernel, values);
+  // A point is repeated for each pixel of a long run, which suits straight code only.
+  const bool loops = kernel.text.mentions("for") || kernel.text.mentions("while");
+  if (is_color || (radius == 0 && !loops)) {
+    stage.steps = point_steps(kernel, std::move(call), output);
+  } else if (radius && *radius > 0 && *radius <= kLargestTileRadius) {
+    stage.steps = tiled_steps(kernel, std::move(call), input, output, *radius);
+  } else {
+    stage.steps = direct_steps(kernel, std::move(call), output);
+  }
+  if (!kernel.isolated.fusable) {
+    stage.steps.emplace(stage.steps.begin(), KeepStep{});
+    stage.steps.emplace_back(KeepStep{});
+  }
+  return stage;
+}
+
+}  // namespace cvocl::user

@@ -1,0 +1,28 @@
+#pragma once
+
+// Users' own OpenCL code as filters. docs/kernels.md describes what a file may hold.
+
+#include <string>
+#include <string_view>
+
+#include "core/filter.hpp"
+
+namespace cvocl {
+
+/// Whether a stage's name ends in ".cl".
+bool names_kernel_file(std::string_view name);
+
+struct KernelFileOptions {
+  /// Which __kernel of several. With none chosen, the filter's only parameter is `kernel`.
+  std::string kernel;
+  /// Lets fetch reach anywhere, to find out whether @radius is true.
+  bool ignore_radius = false;
+};
+
+/// Reads the file now, and compiles nothing. Throws UsageError.
+Filter kernel_file_filter(const std::string& path, const KernelFileOptions& options = {});
+
+/// `expr:TEXT`
+Filter expression_filter();
+
+}  // namespace cvocl

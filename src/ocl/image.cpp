@@ -1,0 +1,37 @@
+#include "ocl/image.hpp"
+
+#include <fmt/format.h>
+
+#include <opencv2/core/ocl.hpp>
+
+#include "core/error.hpp"
+
+namespace cvocl::ocl {
+
+Image::Image(const DeviceInfo& device, const Shape& shape, const cv::Mat& rgba) {
+  if (!device.image_support) {
+    throw DeviceError(device.name + " has no image2d_t; try another from `cvocl devices`");
+  }
+  const auto& current = cv::ocl::OpenCLExecutionContext::getCurrentRef();
+  const cl_image_desc description{.image_type = CL_MEM_OBJECT_IMAGE2D,
+                                  .image_width = std::size_t(shape.width),
+                                  .image_height = std::size_t(shape.height),
+                                  .image_row_pitch = rgba.empty() ? 0 : rgba.step[0]};
+  const std::size_t widest = current.getDevice().image2DMaxWidth();
+  const std::size_t tallest = current.getDevice().image2DMaxHeight();
+  if (description.image_width > widest || description.image_height > tallest) {
+    throw DeviceError(
+        fmt::format("an image2d_t on {} is at most {}x{}, and the image is {}x{}; resize it first",
+                    device.name, widest, tallest, shape.width, shape.height));
+  }
+  const cl_channel_type integers = shape.depth == Depth::u8 ? CL_UNORM_INT8 : CL_UNORM_INT16;
+  const cl_image_format format{CL_RGBA, shape.depth == Depth::f32 ? CL_FLOAT : integers};
+  cl_int status = CL_SUCCESS;
+  cl_mem memory = clCreateImage(static_cast<cl_context>(current.getContext().ptr()),
+                                CL_MEM_READ_WRITE | (rgba.empty() ? 0 : CL_MEM_COPY_HOST_PTR), &format,
+                                &description, rgba.data, &status);
+  check(status, "create an image2d_t");
+  memory_.reset(memory, clReleaseMemObject);
+}
+
+}  // namespace cvocl::ocl

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "core/shape.hpp"
+#include "ocl/api.hpp"
+#include "ocl/devices.hpp"
+
+namespace cvocl::ocl {
+
+/// An RGBA image2d_t on the calling thread's device, which kernels read and write as floats. Copies share it.
+/// cv::ocl::Image2D can only copy a UMat that is already RGBA. Failures are thrown as DeviceError.
+class Image {
+ public:
+  /// With the size and depth of `shape`.
+  Image(const DeviceInfo& device, const Shape& shape) : Image(device, shape, {}) {}
+  Image(const DeviceInfo& device, const cv::Mat& rgba) : Image(device, Shape::of(rgba), rgba) {}
+
+  [[nodiscard]] cl_mem handle() const { return memory_.get(); }
+
+ private:
+  Image(const DeviceInfo& device, const Shape& shape, const cv::Mat& rgba);
+
+  std::shared_ptr<std::remove_pointer_t<cl_mem>> memory_;
+};
+
+}  // namespace cvocl::ocl
