@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cli/option_values.hpp"
+#include "cli/stored_tuning.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -52,6 +53,7 @@ std::string label_of(const Chain& chain) {
 RunSettings run_settings(const Options& options) {
   RunSettings settings{options.backend, options.device, options.strict, {.fuse = !options.no_fuse}};
   if (options.max_device_memory) settings.limits.total = *options.max_device_memory;
+  settings.tuning_for = stored_tuning;
   return settings;
 }
 

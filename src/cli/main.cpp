@@ -1,3 +1,4 @@
+#include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/kernel_commands.hpp"
@@ -19,6 +20,16 @@ ExitStatus dispatch(const Options& options) {
       return check_command(options);
     case Command::run:
       return run_command(options);
+    case Command::devices:
+      return devices_command(options);
+    case Command::list:
+      return list_command(options);
+    case Command::help:
+      return help_command(options);
+    case Command::explain:
+      return explain_command(options);
+    case Command::bench:
+      return bench_command(options);
     default:
       throw UsageError("this build does not have that command");
   }

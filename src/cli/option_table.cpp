@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/option_values.hpp"
+#include "core/error.hpp"
 #include "core/param.hpp"
 #include "engine/chain.hpp"
 
@@ -66,12 +67,20 @@ std::vector<cv::Size> as_sizes(const std::string& name, const std::string& text)
   return sizes;
 }
 
-std::vector<std::string> as_sections(const std::string& name, const std::string& text) {
-  std::vector<std::string> sections = split(text, ',');
-  for (const std::string& section : sections) {
-    Param::choice(name, {"transfers", "matmul", "filters"}, "").check(section);
-  }
-  return sections;
+std::vector<std::string> as_list(const std::string&, const std::string& text) {
+  return split(text, ',');
+}
+
+std::string as_clock(const std::string& name, const std::string& text) {
+  Param::choice(name, {"host", "events"}, "").check(text);
+  return text;
+}
+
+int as_matrix_side(const std::string& name, const std::string& text) {
+  const int side = parse_integer(name, text, 128, 16384);
+  if (side % 128 != 0)
+    throw UsageError(fmt::format("{} cannot be {}; it takes a multiple of 128", name, side));
+  return side;
 }
 
 std::vector<OptionGroup> make_option_table() {
@@ -139,8 +148,14 @@ std::vector<OptionGroup> make_option_table() {
               "When to call a silent driver hung (default 120s)")}},
       {"Measuring",
        {bench},
-       {value("--only", "LIST", &O::only, as_sections, "Some of transfers,matmul,filters"),
+       {value("--only", "LIST", &O::only, as_list,
+              "Some of transfers,matmul,filters, or rows such as median"),
         value("--sizes", "LIST", &O::sizes, as_sizes, "Image sizes, such as 512x512,1080p,4k,8k"),
+        value("--matrix", "N", &O::matrix_side, as_matrix_side,
+              "The side of the matrices (default 4096; 1024 on a CPU)"),
+        value("--clock", "host|events", &O::clock, as_clock,
+              "For filters (default: host, unless launches are slow)"),
+        flag("--no-fuse", &O::no_fuse, "One launch for each stage"),
         value("--cuda", "MODULE", &O::cuda_module, as_text,
               "Add NPP and cuBLAS; scripts/benchmark builds it"),
         value("--baseline", "OLD.json", &O::baseline, as_text, "Flag changes since an earlier --json"),
@@ -195,7 +210,8 @@ const std::vector<CommandSpec>& command_table() {
        std::nullopt},
       {devices, "devices", "", "List the OpenCL platforms and devices"},
       {doctor, "doctor", "", "Explain the OpenCL set-up, and check every filter on every device"},
-      {bench, "bench", "[CHAIN] [IMAGE]", "Measure transfers, a matrix product and filters", false, 0, 2},
+      {bench, "bench", "[CHAIN...] [IMAGE]", "Measure transfers, a matrix product and filters", false, 0,
+       std::nullopt},
       {tune, "tune", "[CHAIN...]", "Find the fastest work-group shapes for a device", false, 0, std::nullopt},
       {new_kernel, "new", "FILE.cl", "Write a starter kernel", false, 1, 1},
       {check, "check", "FILE.cl", "Build and run a kernel on every device", true, 1, 1},

@@ -77,6 +77,9 @@ struct Options {
   /// bench and tune
   std::vector<cv::Size> sizes;
   std::vector<std::string> only;
+  std::optional<int> matrix_side;
+  /// "host", "events", or empty to choose.
+  std::string clock;
   bool csv = false;
   std::string baseline;
   std::string cuda_module;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cli/compare_command.hpp"
 #include "cli/console.hpp"
 #include "cli/folder_compare.hpp"
 #include "cli/job_options.hpp"
@@ -133,10 +134,10 @@ ExitStatus run_on_files(const Options& options) {
   const FileJob job = file_job(options);
   const FileRequest request = file_request(options, *job.chain);
   const bool batch = is_batch(request);
-  if (options.compare && !batch) throw UsageError("this build cannot compare a single image");
 
   // One image has nothing to wind up, so there Ctrl-C keeps its immediate effect.
   const InterruptScope interrupts(batch ? InterruptScope::Mode::finish : InterruptScope::Mode::exit);
+  if (options.compare && !batch) return compare_command(options);
   const std::vector<FileTask> tasks = plan_files(request);
   if (options.dry_run) return show_plan(options, job, tasks);
   if (options.compare) return compare_on_folder(options, job, tasks);

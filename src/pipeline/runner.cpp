@@ -26,7 +26,9 @@ void Runner::start_devices() {
     const int count = std::min(static_cast<int>(found.size()), workers_);
     for (int i = 0; i < count; ++i) {
       const int callers = (workers_ - i + count - 1) / count;
-      devices_.push_back(std::make_unique<DeviceLanes>(found[i], callers, settings_.plan, settings_.limits));
+      PlanOptions plan = settings_.plan;
+      if (settings_.tuning_for) plan.tuning = settings_.tuning_for(found[i]);
+      devices_.push_back(std::make_unique<DeviceLanes>(found[i], callers, plan, settings_.limits));
     }
   } catch (const DeviceError& error) {
     if (!choice_.automatic || !settings_.device.empty()) throw;

@@ -29,6 +29,8 @@ struct RunSettings {
   bool strict = false;
   PlanOptions plan;
   MemoryLimits limits;
+  /// If set, it gives the plan's tuning for each device that starts.
+  std::function<Tuning(const ocl::DeviceInfo&)> tuning_for;
 };
 
 /// The chain does not fit one image, as with a crop outside it. Other images may be fine.
