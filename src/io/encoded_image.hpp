@@ -15,20 +15,31 @@ class EncodedImage {
   /// "-" is standard input. Throws IoError.
   explicit EncodedImage(const std::string& path);
 
-  [[nodiscard]] const char* loader() const { return loader_; }
-  /// Adds the file to the loader's arguments, in the form that it takes.
-  vips::VOption* as_argument(vips::VOption* arguments) const;
+  /// Reads the header; pixels are decoded on demand. Takes over `arguments`.
+  vips::VImage load(vips::VOption* arguments) const;
+  [[nodiscard]] bool is_jpeg() const;
+  /// What the loader will lose without saying so, if anything.
+  [[nodiscard]] const std::string& caveat() const { return caveat_; }
 
  private:
   struct BlobRelease {
     void operator()(VipsBlob* blob) const { vips_area_unref(VIPS_AREA(blob)); }
   };
 
+  [[nodiscard]] bool loader_is(std::string_view format) const;
+  /// Looks for what the loader would pass over or refuse.
+  void examine();
+  void map_bytes();
+  /// Adds the file to the loader's arguments, in the form that it takes.
+  vips::VOption* as_argument(vips::VOption* arguments) const;
+
   std::string path_;
   vips::VSource source_;
   /// For a loader that takes only memory.
   std::unique_ptr<VipsBlob, BlobRelease> bytes_;
   const char* loader_ = nullptr;
+  std::string caveat_;
+  bool premultiplied_floats_ = false;
 };
 
 /// The loader for a file, from its first bytes and among those that need no more. Null if there is none.

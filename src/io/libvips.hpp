@@ -12,15 +12,6 @@ namespace cvocl {
 /// Takes the reason for the latest failure out of libvips's error buffer.
 std::string take_vips_error();
 
-/// While it lives, the warnings that codecs give on this thread go to `into`. All others are dropped.
-class CodecWarnings {
- public:
-  explicit CodecWarnings(Warnings& into);
-  ~CodecWarnings();
-  CodecWarnings(const CodecWarnings&) = delete;
-  CodecWarnings& operator=(const CodecWarnings&) = delete;
-};
-
 inline bool has_field(const vips::VImage& image, const char* name) {
   return image.get_typeof(name) != 0;
 }

@@ -26,7 +26,15 @@ void copy_lasting_fields(const VImage& from, VImage& to) {
   vips_image_map(
       from.get_image(),
       [](VipsImage*, const char* field, GValue* value, void* target) -> void* {
-        if (lasts(field)) vips_image_set(static_cast<VipsImage*>(target), field, value);
+        if (!lasts(field)) return nullptr;
+        if (G_VALUE_TYPE(value) == VIPS_TYPE_BLOB) {
+          // The HEIF loader's blobs die with their image, whoever still refers to them.
+          std::size_t size = 0;
+          const void* bytes = vips_value_get_blob(value, &size);
+          vips_image_set_blob_copy(static_cast<VipsImage*>(target), field, bytes, size);
+        } else {
+          vips_image_set(static_cast<VipsImage*>(target), field, value);
+        }
         return nullptr;
       },
       to.get_image());

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <opencv2/core.hpp>
 #include <optional>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
@@ -36,6 +37,18 @@ const StillFormat* format_of_loader(std::string loader) {
   return nullptr;
 }
 
+const StillFormat& format_for_copy(const VImage& image) {
+  const auto text = [&](const char* field) {
+    return std::string(has_field(image, field) ? image.get_string(field) : "");
+  };
+  if (text("heif-compression") == "av1") return find_format("avif");
+  if (text("magick-format").starts_with("BMP")) return find_format("bmp");
+  if (text("magick-format").starts_with("TIFF")) return find_format("tif");
+  const StillFormat* own = format_of_loader(text(VIPS_META_LOADER));
+  if (image.format() == VIPS_FORMAT_FLOAT) return find_format("tif");
+  return own != nullptr ? *own : find_format("png");
+}
+
 /// Gray or RGB, with alpha or without, in a colour space that filters and viewers understand.
 VImage with_plain_colours(VImage image, Warnings& warnings) {
   if (image.coding() == VIPS_CODING_RAD) image = image.rad2float();
@@ -59,7 +72,7 @@ VImage with_plain_colours(VImage image, Warnings& warnings) {
       break;
   }
   if (image.bands() <= 4) return image;
-  warnings.push_back(fmt::format("has {} channels; only the first 3 are read", image.bands()));
+  warnings.push_back(fmt::format("it has {} channels; only the first 3 are read", image.bands()));
   return image.extract_band(0, VImage::option()->set("n", 3));
 }
 
@@ -135,6 +148,10 @@ struct StillReader::State {
   std::vector<int> delays_ms;
 
   int page = 0;
+  /// HEIF names its main image, which need not be stored first.
+  int main_page = 0;
+  /// A JPEG decoder carries on over damage. While this is set it stops, so that the user can be told.
+  bool wary = false;
   int shrink = 1;
   std::uint64_t pixels_so_far = 0;
   /// The page, or for an animation all its frames, one below the other.
@@ -149,6 +166,8 @@ struct StillReader::State {
   void guarded(const Action& action) {
     try {
       action();
+      // What a codec got over would be taken for the cause of the next failure.
+      vips_error_clear();
     } catch (const vips::VError&) {
       throw_if_interrupted();
       fail(fmt::format("it is damaged, cut short or of an unsupported kind ({})", take_vips_error()));
@@ -168,6 +187,8 @@ struct StillReader::State {
       return;
     }
     file.emplace(path);
+    wary = file->is_jpeg();
+    if (!file->caveat().empty()) warnings.push_back(file->caveat());
   }
 
   void load() {
@@ -177,15 +198,16 @@ struct StillReader::State {
                             VImage::option()->set("bands", generated->channels));
       return;
     }
-    vips::VOption* settings = VImage::option()->set("out", &image);
-    settings->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", VIPS_FAIL_ON_ERROR);
+    vips::VOption* settings = VImage::option();
+    settings->set("access", VIPS_ACCESS_SEQUENTIAL)
+        ->set("fail_on", wary ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR);
     if (shrink > 1) settings->set("shrink", shrink);
     if (animated()) {
       settings->set("n", -1);
     } else if (page > 0) {
-      settings->set("page", page);
+      settings->set("page", page <= main_page ? page - 1 : page);
     }
-    VImage::call(file->loader(), file->as_argument(settings));
+    image = file->load(settings);
     turn = Turn::of(image);
     image = with_plain_samples(with_plain_colours(image, warnings));
     rows_decoded = 0;
@@ -226,14 +248,8 @@ StillReader::StillReader(const std::string& path, const ReadOptions& options)
   s.guarded([&] {
     s.open(path);
     s.load();
-    if (!s.generated) s.format = format_of_loader(s.image.get_string(VIPS_META_LOADER));
-    if (s.format == nullptr || (s.format->name == "PNM" && shape().depth == Depth::f32)) {
-      s.format = &find_format(shape().depth == Depth::f32 ? "tif" : "png");
-    }
-    if (has_field(s.image, "heif-compression") &&
-        s.image.get_string("heif-compression") == std::string("av1")) {
-      s.format = &find_format("avif");
-    }
+    s.format = &format_for_copy(s.image);
+    if (has_field(s.image, "heif-primary")) s.main_page = s.image.get_int("heif-primary");
     // In JPEG 2000 the "pages" are smaller copies of the one image.
     if (s.format->name != "JPEG 2000") s.page_count = vips_image_get_n_pages(s.image.get_image());
     if (s.animated()) s.load();
@@ -302,7 +318,15 @@ void StillReader::read(cv::Mat& pixels) {
   pixels.create(shape().size(), shape().cv_type());
   s.guarded([&] {
     if (s.rows_decoded > s.first_row()) s.load();
-    s.decode(pixels);
+    try {
+      s.decode(pixels);
+    } catch (const vips::VError&) {
+      if (!std::exchange(s.wary, false)) throw;
+      const std::string fault = take_vips_error();
+      s.load();
+      s.decode(pixels);
+      s.warnings.push_back(fmt::format("it has faults, so part of the picture may be wrong ({})", fault));
+    }
   });
 }
 

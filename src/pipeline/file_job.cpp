@@ -125,10 +125,11 @@ BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
   if (workers > 1 && workers >= usable_cores()) serial.emplace();
 
   Runner runner(job.run, choice, workers);
-  std::atomic<std::size_t> next = 0;
+  // Each worker has a first file of its own, so every device takes part however late it starts.
+  std::atomic<std::size_t> next = workers;
   std::mutex finished_mutex;
   runner.run([&](Worker& worker) {
-    for (std::size_t index = next++; index < queue.size() && !runner.stopping(); index = next++) {
+    for (std::size_t index = worker.index(); index < queue.size() && !runner.stopping(); index = next++) {
       const FileTask& task = *queue[index];
       FileResult result;
       try {

@@ -100,6 +100,8 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
+  [[nodiscard]] int index() const { return index_; }
+
   /// Has `fill` write a frame into this worker's buffer, and filters it. A large frame gives up its input as
   /// it goes, and `fill` is called again if the CPU has to redo it. `backend` replaces the runner's for this
   /// frame; only a runner that has a device can give umat or tuned.

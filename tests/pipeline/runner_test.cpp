@@ -1,0 +1,137 @@
+#include <gmock/gmock.h>
+
+#include <numeric>
+#include <set>
+
+#include "core/test_picture.hpp"
+#include "ocl/build_error.hpp"
+#include "pipeline/stream.hpp"
+#include "support.hpp"
+#include "support/device.hpp"
+#include "support/pixels.hpp"
+
+namespace cvocl::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+SharedChain shared(Chain chain) {
+  return std::make_shared<const Chain>(std::move(chain));
+}
+
+/// The sizes alternate, and each frame has its own pixels.
+cv::Mat numbered_picture(int number) {
+  return test_picture({40 + number % 3, 30, 3}, number);
+}
+
+class Pictures : public FrameSource {
+ public:
+  explicit Pictures(int count, int broken = -1) : count_(count), broken_(broken) {}
+
+  std::optional<Frame> next() override {
+    if (given_ == count_) return std::nullopt;
+    const int number = given_++;
+    const cv::Mat picture = numbered_picture(number);
+    return Frame{Shape::of(picture), {number}, [=, this](cv::Mat& pixels) {
+                   if (number == broken_) throw IoError("broken frame");
+                   picture.copyTo(pixels);
+                 }};
+  }
+
+ private:
+  int count_;
+  int broken_;
+  int given_ = 0;
+};
+
+struct Collected : FrameSink {
+  void write(const Frame& frame, const cv::Mat& pixels) override {
+    EXPECT_EQ(frame.moment.frame, static_cast<int>(frames.size()));
+    frames.push_back(pixels.clone());
+    buffers.insert(pixels.data);
+  }
+
+  std::vector<cv::Mat> frames;
+  std::set<const void*> buffers;
+};
+
+TEST(Stream, WritesEveryFrameInOrderFromFewBuffers) {
+  const SharedChain chain = shared(parse_chain("sobel"));
+  for (const Backend backend : {Backend::cpu, Backend::tuned}) {
+    Runner runner({}, {backend}, 4);
+    Pictures source(60);
+    Collected sink;
+    run_stream(runner, source, sink, [&] { return Recipe{chain}; });
+    ASSERT_EQ(sink.frames.size(), 60);
+    for (int i = 0; i < 60; ++i)
+      EXPECT_TRUE(same_pixels(sink.frames[i], apply("sobel", numbered_picture(i), Backend::cpu)));
+    EXPECT_LE(sink.buffers.size(), 4 * 3);
+  }
+}
+
+TEST(Stream, WritesAllThatCameBeforeAFailure) {
+  Runner runner({}, {Backend::cpu}, 4);
+  Pictures source(60, 17);
+  Collected sink;
+  EXPECT_THROW(run_stream(runner, source, sink, [] { return Recipe{shared(parse_chain("gray"))}; }), IoError);
+  EXPECT_EQ(sink.frames.size(), 17);
+}
+
+/// Its kernel does not compile, and on the CPU it flips left and right.
+SharedChain failing_on_the_device() {
+  return shared(point_chain(
+      "not OpenCL", 0, [](cv::InputArray src, cv::OutputArray dst, Temporaries&) { cv::flip(src, dst, 1); }));
+}
+
+TEST(Runner, RedoesAFrameOnTheCpuOnlyUnderAuto) {
+  const cv::Mat input = test_picture({300, 200, 3});
+  cv::Mat expected;
+  cv::flip(input, expected, 1);
+  const auto work = [&](Worker& worker) {
+    const auto [pixels, report] = worker.filter(failing_on_the_device(), Shape::of(input), {},
+                                                [&](cv::Mat& into) { input.copyTo(into); });
+    EXPECT_TRUE(same_pixels(pixels, expected));
+    EXPECT_EQ(report.backend, Backend::cpu);
+    EXPECT_THAT(report.execution.notes, ElementsAre(HasSubstr("the device failed")));
+  };
+  Runner({}, {.backend = Backend::tuned, .automatic = true}, 1).run(work);
+  EXPECT_THROW(Runner({}, {Backend::tuned}, 1).run(work), DeviceError);
+  EXPECT_THROW(Runner({.strict = true}, {.backend = Backend::tuned, .automatic = true}, 1).run(work),
+               DeviceError);
+}
+
+TEST(Runner, GivesUpALargeInputWithoutChangingTheResult) {
+  const cv::Mat input = test_picture({1500, 400, 3});
+  Runner({.limits = {.large_image = 500'000}}, {Backend::cpu}, 1).run([&](Worker& worker) {
+    cv::Mat buffer;
+    const auto [pixels, report] =
+        worker.filter(shared(parse_chain("blur:2,sobel")), Shape::of(input), {}, [&](cv::Mat& into) {
+          input.copyTo(into);
+          buffer = into;
+        });
+    EXPECT_TRUE(same_pixels(pixels, apply("blur:2,sobel", input, Backend::cpu)));
+    EXPECT_EQ(cv::norm(buffer.rowRange(0, 300)), 0);
+  });
+}
+
+TEST(FrameBuffer, CarriesPixelsThroughPinnedMemory) {
+  const cv::Mat input = test_picture({64, 48, 3});
+  FrameBuffer buffer;
+  cv::Mat pinned = buffer.take(Shape::of(input), &device());
+  input.copyTo(pinned);
+  EXPECT_TRUE(same_pixels(apply("sobel", pinned, Backend::tuned), apply("sobel", input, Backend::cpu)));
+  EXPECT_EQ(buffer.take({10, 10, 1}, &device()).data, pinned.data);
+}
+
+TEST(BackendChoice, LeavesOneSmallImageToTheCpu) {
+  const auto choose = [](const Chain& chain, std::size_t frames) {
+    return choose_backend(std::nullopt, {bind_chain(chain, {512, 512, 3}), frames}).backend;
+  };
+  EXPECT_EQ(choose(parse_chain("sobel"), 1), Backend::cpu);
+  EXPECT_EQ(choose(parse_chain("median:9"), 100'000), Backend::tuned);
+  EXPECT_EQ(choose(point_chain("return p;", 0), 1), Backend::tuned);
+}
+
+}  // namespace
+}  // namespace cvocl::test

@@ -1,0 +1,102 @@
+#include "engine/strips.hpp"
+
+#include <gmock/gmock.h>
+
+#include "core/error.hpp"
+#include "core/test_picture.hpp"
+#include "filters/registry.hpp"
+#include "support.hpp"
+#include "support/device.hpp"
+#include "support/pixels.hpp"
+
+namespace cvocl::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+const Shape kShape{61, 397, 3};
+
+/// A third of what the whole image takes.
+MemoryLimits tight(const Chain& chain, Backend backend) {
+  return {.total =
+              device_memory_need(backend, bind_chain(chain, kShape), Target::of(device().info()), {}).total /
+              3};
+}
+
+/// The cpu backend runs the same cutting with no kernel to compile, so it can cover every halo.
+TEST(Strips, EqualTheWholeImageForEveryFilter) {
+  int cut = 0;
+  for (const Filter& filter : builtin_filters()) {
+    for (const std::string& example : filter.examples) {
+      const cv::Mat input = test_picture(kShape);
+      cv::Mat output;
+      StripExecutor executor(parse_chain(example), kShape, Backend::cpu, nullptr, {}, {.large_image = 1000});
+      cut += executor.run(input, output).strips > 1 ? 1 : 0;
+      EXPECT_TRUE(same_pixels(output, apply(example, input, Backend::cpu))) << example;
+    }
+  }
+  EXPECT_GT(cut, 20);
+}
+
+TEST(Strips, EqualTheWholeImageOnTheDevice) {
+  const cv::Mat input = test_picture(kShape);
+  for (const auto& [text, backend] :
+       {std::pair{"blur:2,sobel,dilate:5", Backend::tuned}, {"dilate:3", Backend::umat}}) {
+    const Chain chain = parse_chain(text);
+    cv::Mat output;
+    StripExecutor executor(chain, kShape, backend, &device(), {}, tight(chain, backend));
+    const Execution& execution = executor.run(input, output);
+    EXPECT_GT(execution.strips, 2) << text;
+    EXPECT_THAT(execution.stages, testing::Each(RanOn::device)) << text;
+    EXPECT_TRUE(same_pixels(output, apply(text, input, backend))) << text;
+  }
+}
+
+TEST(Strips, MoveAStageThatNeedsTheWholeImageToTheCpu) {
+  const Chain chain = parse_chain("sobel,canny,dilate:5");
+  const cv::Mat input = test_picture(kShape);
+  cv::Mat output;
+  StripExecutor executor(chain, kShape, Backend::tuned, &device(), {}, {.total = 20'000});
+  const Execution& execution = executor.run(input, output);
+  EXPECT_THAT(execution.stages, ElementsAre(RanOn::device, RanOn::cpu, RanOn::device));
+  EXPECT_THAT(execution.notes, ElementsAre(HasSubstr("canny ran on the CPU")));
+  EXPECT_TRUE(same_pixels(output, apply("sobel,canny,dilate:5", input, Backend::cpu)));
+}
+
+TEST(Strips, TellAKernelWhereTheyLie) {
+  const Chain chain = point_chain("return (OutPixel)(at.xy.y % 256, at.xy.y / 256, at.size.y % 256, 0);", 0);
+  cv::Mat output;
+  StripExecutor executor(chain, kShape, Backend::tuned, &device(), {}, tight(chain, Backend::tuned));
+  EXPECT_GT(executor.run(test_picture(kShape), output).strips, 2);
+  for (int y = 0; y < kShape.height; ++y) {
+    ASSERT_EQ(output.at<cv::Vec3b>(y, 7), cv::Vec3b(y % 256, y / 256, kShape.height % 256));
+  }
+}
+
+TEST(Strips, RefuseAKernelOfUnknownReach) {
+  const Chain chain = point_chain("return p;", std::nullopt);
+  EXPECT_THAT([&] { plan_sections(chain, kShape, Backend::tuned, {}, {}, {.total = 20'000}); },
+              ThrowsMessage<DeviceError>(HasSubstr("@radius")));
+}
+
+TEST(Strips, StayUnderBothLimits) {
+  const Chain chain = parse_chain("blur:3,median:5,sobel");
+  const Shape huge{10'000, 90'000, 3};
+  for (const MemoryLimits limits : {MemoryLimits{.total = 6 << 20}, MemoryLimits{.allocation = 2 << 20}}) {
+    const std::vector<Section> sections = plan_sections(chain, huge, Backend::tuned, {}, {}, limits);
+    ASSERT_EQ(sections.size(), 1);
+    const auto need = [&](int rows) {
+      return device_memory_need(Backend::tuned, bind_chain(chain, huge.with_size({huge.width, rows})), {},
+                                {});
+    };
+    const MemoryNeed taken = need(sections[0].strip_height);
+    const MemoryNeed taller = need(sections[0].strip_height + 1);
+    EXPECT_TRUE(taken.total <= limits.total && taken.allocation <= limits.allocation);
+    EXPECT_TRUE(taller.total > limits.total || taller.allocation > limits.allocation);
+  }
+}
+
+}  // namespace
+}  // namespace cvocl::test
