@@ -133,7 +133,7 @@ Filter sauvola() {
 }  // namespace
 
 std::vector<Filter> binary_filters() {
-  return {threshold(), adaptive(), sauvola()};
+  return {threshold(), otsu_filter(), adaptive(), sauvola()};
 }
 
 }  // namespace cvocl

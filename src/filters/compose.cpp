@@ -84,11 +84,11 @@ Stage depth_stage(const Shape& input, Depth depth) {
       .steps = {point_step("depth", output, {Argument::real("scale", scale)})}};
 }
 
-void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale) {
+void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale, double offset) {
   if (src.isUMat()) {
-    src.getUMat().convertTo(dst, cv_depth, scale);
+    src.getUMat().convertTo(dst, cv_depth, scale, offset);
   } else {
-    src.getMat().convertTo(dst, cv_depth, scale);
+    src.getMat().convertTo(dst, cv_depth, scale, offset);
   }
 }
 

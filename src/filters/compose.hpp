@@ -29,7 +29,8 @@ Stage gray_stage(const Shape& input);
 Stage depth_stage(const Shape& input, Depth depth);
 
 /// `convertTo`, for a Mat or a UMat.
-void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale = 1);
+void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale = 1,
+                     double offset = 0);
 
 /// A stage that works on the luma: `bind` gets the gray shape.
 Stage on_luma(const Shape& input, const std::function<Stage(const Shape& gray)>& bind);

@@ -20,6 +20,7 @@ const std::vector<Filter>& builtin_filters() {
              edge_filters,
              binary_filters,
              morphology_filters,
+             histogram_filters,
              geometry_filters,
          }) {
       std::ranges::move(family(), std::back_inserter(all));

@@ -1,7 +1,5 @@
 #include "filters/resample.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cfloat>
 #include <numbers>
@@ -248,7 +246,7 @@ KernelStep blending_step(const std::string& name, const Shape& input, const Shap
   return {.name = name,
           .sources = {kernel_file("lib/alpha.cl"), kernel_file("geometry/" + name + ".cl")},
           .output = output,
-          .defines = {{"WHITE", fmt::format("{:.1f}f", input.white())}},
+          .defines = {white_define(input)},
           .gpu_tiling = {input.pixel_bytes() < 4 ? 4 : 1, 2, 16, 8},
           .cpu_tiling = {4, 1, 64, 8}};
 }

@@ -155,7 +155,7 @@ Filter sharpen() {
 }  // namespace
 
 std::vector<Filter> smoothing_filters() {
-  return {blur(), box(), median_filter(), bilateral(), sharpen(), convolve_filter()};
+  return {blur(), box(), median_filter(), bilateral(), denoise_filter(), sharpen(), convolve_filter()};
 }
 
 }  // namespace cvocl
