@@ -25,17 +25,21 @@ KERNEL pass(PARAMS) {
   Floats sums[ROWS];
   UNROLL for (int r = 0; r < ROWS; ++r) sums[r] = START;
 
-  // The rows in the middle reach every output, and stay a loop when there are too many to unroll.
-  const int middle_end = 2 * RADIUS + 1 > ROWS - 1 ? 2 * RADIUS + 1 : ROWS - 1;
-  UNROLL for (int row = 0; row < ROWS - 1; ++row) add_row(ARGS, reflect(top + row, in_size.y), row, false, sums);
+  if (top >= 0 && top + ROWS + 2 * RADIUS <= in_size.y) {
+    // The rows in the middle reach every output, and stay a loop when there are too many to unroll.
+    const int middle_end = 2 * RADIUS + 1 > ROWS - 1 ? 2 * RADIUS + 1 : ROWS - 1;
+    UNROLL for (int row = 0; row < ROWS - 1; ++row) add_row(ARGS, top + row, row, false, sums);
 #if RADIUS <= 24 && !CPU
-  UNROLL
+    UNROLL
 #else
-  _Pragma("unroll 4")
+    _Pragma("unroll 8")
 #endif
-  for (int row = ROWS - 1; row < middle_end; ++row) add_row(ARGS, reflect(top + row, in_size.y), row, true, sums);
-  UNROLL for (int row = middle_end; row < ROWS + 2 * RADIUS; ++row) {
-    add_row(ARGS, reflect(top + row, in_size.y), row, false, sums);
+    for (int row = ROWS - 1; row < middle_end; ++row) add_row(ARGS, top + row, row, true, sums);
+    UNROLL for (int row = middle_end; row < ROWS + 2 * RADIUS; ++row) add_row(ARGS, top + row, row, false, sums);
+  } else {
+    _Pragma("unroll 2") for (int row = 0; row < ROWS + 2 * RADIUS; ++row) {
+      add_row(ARGS, reflect(top + row, in_size.y), row, false, sums);
+    }
   }
   UNROLL for (int r = 0; r < ROWS; ++r) write_bits(ARGS, lanes_origin().y + r, finish(sums[r]));
 }

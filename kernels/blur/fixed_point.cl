@@ -7,17 +7,26 @@
 #define SHIFT (4 * RADIUS_X)
 #define Sums Pairs
 #define widen(pairs) (pairs)
-#define narrow(sums) (unpair((sums) + (0x10001u << (SHIFT - 1))) >> SHIFT)
+#define write_sums(y, sums) write_pairs(ARGS, y, (((sums) + (0x10001u << (SHIFT - 1))) >> SHIFT) & 0x00ff00ffu)
 #else
 #define TAP(k) taps[k]
 #define Sums Ints
 #define widen unpair
-#define narrow(sums) (((sums) + 32768) >> 16)
+#define write_sums(y, sums) write_bits(ARGS, y, ((sums) + 32768) >> 16)
 #endif
+
+INLINE Pairs weigh(PARAMS, Tile tile, int skipped, int k, int dy) {
+  const int shift = skipped * IN_CHANNELS;
+  return (tile_pairs(tile - shift, -k, dy) + tile_pairs(tile + shift, k, dy)) * (uint)TAP(skipped + k);
+}
 
 INLINE Pairs sum_across(PARAMS, Tile tile, int dy) {
   Pairs sum = tile_pairs(tile, 0, dy) * (uint)TAP(0);
-  UNROLL for (int k = 1; k <= RADIUS_X; ++k) sum += (tile_pairs(tile, -k, dy) + tile_pairs(tile, k, dy)) * (uint)TAP(k);
+  const int looped = RADIUS_X / TILE_STRIDE * TILE_STRIDE;
+  NO_UNROLL for (int skipped = 0; skipped < looped; skipped += TILE_STRIDE) {
+    UNROLL for (int k = 1; k <= TILE_STRIDE; ++k) sum += weigh(ARGS, tile, skipped, k, dy);
+  }
+  UNROLL for (int k = looped + 1; k <= RADIUS_X; ++k) sum += weigh(ARGS, tile, 0, k, dy);
   return sum;
 }
 
@@ -35,7 +44,7 @@ KERNEL pass(PARAMS) {
     const Sums* centre = rows + r + RADIUS_Y;
     Sums sum = centre[0] * (Sums)(TAP(0));
     UNROLL for (int k = 1; k <= RADIUS_Y; ++k) sum += (centre[-k] + centre[k]) * (Sums)(TAP(k));
-    write_bits(ARGS, lanes_origin().y + r, narrow(sum));
+    write_sums(lanes_origin().y + r, sum);
 #endif
   }
 }

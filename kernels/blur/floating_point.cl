@@ -1,8 +1,21 @@
 // A symmetric separable blur in floats. `taps` runs from the centre outwards. With a RADIUS_Y of 0 it writes
 // the premultiplied row sums for columns.cl.
 
-INLINE Floats weighted(Tile tile, int dx, int dy) {
-  return premultiply(tile_floats(tile, dx, dy));
+#define SIZE (2 * RADIUS_X + 1)
+
+INLINE Floats add_tap(PARAMS, Floats sum, Tile tile, int skipped, int k, int dy) {
+  const Floats samples = premultiply(tile_floats(tile + skipped * IN_CHANNELS, k - RADIUS_X, dy));
+  return mad(samples, (Floats)(taps[abs(skipped + k - RADIUS_X)]), sum);
+}
+
+INLINE Floats sum_across(PARAMS, Tile tile, int dy) {
+  Floats sum = 0;
+  const int looped = SIZE > 2 * TILE_STRIDE ? SIZE / TILE_STRIDE * TILE_STRIDE : 0;
+  NO_UNROLL for (int skipped = 0; skipped < looped; skipped += TILE_STRIDE) {
+    UNROLL for (int k = 0; k < TILE_STRIDE; ++k) sum = add_tap(ARGS, sum, tile, skipped, k, dy);
+  }
+  UNROLL for (int k = looped; k < SIZE; ++k) sum = add_tap(ARGS, sum, tile, 0, k, dy);
+  return sum;
 }
 
 KERNEL pass(PARAMS) {
@@ -10,11 +23,7 @@ KERNEL pass(PARAMS) {
   if (lanes_outside(ARGS)) return;
   Floats rows[ROWS + 2 * RADIUS_Y];
   UNROLL for (int row = 0; row < ROWS + 2 * RADIUS_Y; ++row) {
-    const int dy = row - RADIUS_Y;
-    rows[row] = weighted(tile, -RADIUS_X, dy) * taps[RADIUS_X];
-    UNROLL for (int k = 1 - RADIUS_X; k <= RADIUS_X; ++k) {
-      rows[row] = mad(weighted(tile, k, dy), (Floats)(taps[k < 0 ? -k : k]), rows[row]);
-    }
+    rows[row] = sum_across(ARGS, tile, row - RADIUS_Y);
     const int r = row - 2 * RADIUS_Y;
     if (r < 0) continue;
 #if RADIUS_Y == 0

@@ -24,12 +24,14 @@ INLINE uint root_of(global uint* parents, uint node) {
   return node;
 }
 
-// Hangs the higher node under the lower. If it had a parent already, that parent is joined in its turn.
+// Hangs the higher node under the lower. If it had a parent already, the roots are joined in their turn.
 INLINE void join(global uint* parents, uint a, uint b) {
   while (a != b) {
     const uint higher = max(a, b);
-    b = min(a, b);
-    a = atomic_min(parents + higher, b);
-    if (a == higher) return;
+    const uint lower = min(a, b);
+    const uint replaced = atomic_min(parents + higher, lower);
+    if (replaced == higher) return;
+    a = root_of(parents, replaced);
+    b = root_of(parents, lower);
   }
 }

@@ -10,23 +10,25 @@ INLINE void link_pixel(PARAMS, int x, int y) {
   int seen = 0;
   UNROLL for (int k = 0; k < 9; ++k) seen |= classes[k] = class_at(ARGS, x + k % 3 - 1, y + k / 3 - 1);
   const uint node = node_at(x, y, in_size.x);
-  if (seen & STRONG) join(parents, node, 0);
   // The pixel above touches the other three, and the one to the left touches the one above that.
   const uint above = node - in_size.x;
   const uint first = classes[1] == WEAK ? above : classes[3] == WEAK ? node - 1 : classes[0] == WEAK ? above - 1 : node;
-  join(parents, node, first);
-  if (classes[2] == WEAK && classes[1] != WEAK) join(parents, node, above + 1);
+  const uint second = classes[2] == WEAK && classes[1] != WEAK ? above + 1 : node;
+  const uint third = seen & STRONG ? 0 : node;
+  // One call in a loop keeps the work-items of a GPU's wavefront together.
+  uint3 others = (uint3)(first, second, third);
+  if (others.y == node) others.yz = others.zy;
+  if (others.x == node) others = others.yzx;
+  for (; others.x != node; others = (uint3)(others.yz, node)) join(parents, node, others.x);
 }
 
 KERNEL pass(PARAMS) {
-  const int2 origin = item_origin();
-  if (origin.x >= in_size.x) return;
-  NO_UNROLL for (int y = origin.y; y < min(origin.y + ROWS, in_size.y); ++y) {
-    InPixel classes[SPAN];
-    read_run(ARGS, origin.x, y, SPAN, classes);
-    for (uint weak = pixels_of_class(classes, WEAK); weak != 0;) {
-      const int x = origin.x + take_pixel(&weak);
-      if (x < in_size.x) link_pixel(ARGS, x, y);
-    }
+  local uint list[GROUP_PIXELS];
+  local uint strong[GROUP_PIXELS / SPAN];
+  local int count;
+  list_weak_pixels(ARGS, list, &count, strong);
+  for (int i = item_index(); i < count; i += GROUP_SIZE) {
+    const int2 xy = position_of(list[i]);
+    link_pixel(ARGS, xy.x, xy.y);
   }
 }

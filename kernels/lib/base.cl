@@ -108,11 +108,12 @@ INLINE float luma_of_float4(float4 rgba) {
 }
 
 // Borders: the index inside 0..count-1 that stands for `i`. This one is OpenCV's BORDER_REFLECT_101.
+// It has no branch and no division: the nearest multiple of the period need only be nearly right.
 INLINE int reflect(int i, int count) {
   const int period = 2 * count - 2;
-  i = max(i, -i);
-  if (i > period) i = period == 0 ? 0 : i % period;
-  return min(i, period - i);
+  const int periods = as_int(mad((float)i, native_recip((float)max(period, 1)), ROUNDER)) - as_int(ROUNDER);
+  const int distance = abs(i - periods * period);
+  return max(min(distance, period - distance), 0);
 }
 
 INLINE int replicate(int i, int count) {

@@ -63,9 +63,7 @@ INLINE float float_in(uint word, int i) {
 #ifdef PLAIN_CONVERT
   return (float)sample_in(word, i, IN_BYTES);
 #endif
-  if (IN_BYTES == 2) return as_float(sample_in(word, i, 2) | 0x4b000000) - 0x1p23f;
-  const uint pair = i % 4 < 2 ? word : word >> 16;
-  return i % 2 == 0 ? as_float((pair & 0xff) | 0x4b000000) - 0x1p23f : as_float((pair & 0xff00) | 0x47000000) - 0x1p15f;
+  return as_float(sample_in(word, i, IN_BYTES) | 0x4b000000) - 0x1p23f;
 }
 
 INLINE OrderedSample ordered_in(uint word, int i) {

@@ -21,10 +21,9 @@ INLINE Ints unpair(Pairs pairs) {
 // Samples `i` and `i + 2`: the even or the odd bytes of a word, or of two words side by side.
 INLINE uint tile_pair(Tile tile, int i, int dy) {
   const int byte = (TILE_MARGIN + i) % 4;
-  const uint first = (tile_word(tile, i, dy) >> 8 * (byte % 2)) & 0x00ff00ff;
-  if (byte < 2) return first;
-  const uint second = (tile_word(tile, i + 2, dy) >> 8 * (byte % 2)) & 0x00ff00ff;
-  return first >> 16 | second << 16;
+  uint word = tile_word(tile, i, dy);
+  if (byte >= 2) word = upsample(tile_word(tile, i + 2, dy), word) >> 16;
+  return (word >> 8 * (byte % 2)) & 0x00ff00ff;
 }
 
 INLINE Pairs tile_pairs(Tile tile, int dx, int dy) {
@@ -51,3 +50,18 @@ INLINE Ints unpair(Pairs pairs) {
 #undef WORD
 }
 #endif
+
+// Writes pairs that hold 8-bit samples.
+INLINE void write_pairs(PARAMS, int y, Pairs pairs) {
+#if WHOLE_VECTOR_LOADS || HAS_AFTER
+  write_bits(ARGS, y, unpair(pairs));
+#else
+  const union {
+    Pairs vector;
+    uint each[SPAN / 2];
+  } halves = {pairs};
+  uint words[SPAN / 4];
+  UNROLL for (int w = 0; w < SPAN / 4; ++w) words[w] = halves.each[2 * w] | halves.each[2 * w + 1] << 8;
+  if (y < out_size.y) store_words(row_of(dst, dst_step, y) + lanes_origin().x, SPAN / 4, words);
+#endif
+}

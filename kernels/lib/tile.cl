@@ -23,6 +23,9 @@
 // Points at the work-item's first sample.
 typedef local const InSample* Tile;
 
+// A Tile moved by a multiple of this many pixels is still aligned, which lets a wide window be a loop.
+#define TILE_STRIDE 16
+
 #define LOAD_TILE(name)                 \
   local uint4 name##_memory[TILE_QUADS]; \
   const Tile name = load_tile(ARGS, name##_memory)
@@ -61,7 +64,7 @@ INLINE void copy_units(PARAMS, local uint4* memory) {
     int2 units[LOAD_BATCH];
     UNROLL for (int b = 0; b < LOAD_BATCH; ++b) {
       const uint i = min(start + b * GROUP_SIZE, count - 1);
-      units[b] = (int2)(replicate(tile_first_unit() + i % TILE_UNITS, last_unit + 1), BORDER(top + i / TILE_UNITS, in_size.y));
+      units[b] = (int2)(replicate(tile_first_unit() + i % TILE_UNITS, last_unit + 1), BORDER(top + (int)(i / TILE_UNITS), in_size.y));
       load_words(row_of(src, src_step, units[b].y) + (uint)units[b].x * (4 * UNIT_SOURCE_WORDS), UNIT_SOURCE_WORDS, words[b]);
     }
     UNROLL for (int b = 0; b < LOAD_BATCH; ++b) {

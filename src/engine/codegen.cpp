@@ -172,4 +172,14 @@ std::string generate_source(const Plan& plan, const Pass& pass) {
   return Program(plan, pass).write();
 }
 
+std::string build_options(const Plan& plan, const Pass& pass) {
+  // Guarding denormals adds three instructions to each root, reciprocal and exponential on NVIDIA's GPUs.
+  // Integer images have none to lose.
+  const auto is_float = [&](std::optional<int> image) {
+    return image && plan.images[*image].depth == Depth::f32;
+  };
+  const bool keep_denormals = pass.kernel.own_launch || is_float(pass.source) || is_float(pass.destination);
+  return keep_denormals ? "" : "-cl-denorms-are-zero";
+}
+
 }  // namespace cvocl

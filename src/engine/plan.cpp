@@ -15,7 +15,9 @@ constexpr std::size_t kMostPointsInRow = 12;
 
 /// The kernel for points with no stencil to join.
 KernelStep map_kernel(const Shape& source, const Shape& output) {
-  const int span = 16 / std::max(source.sample_bytes(), output.sample_bytes());
+  // Three 16-byte stores to a work-item leave gaps between neighbours: 20 us for 4K RGB on an H200,
+  // against 14.
+  const int span = (output.channels == 3 ? 8 : 16) / std::max(source.sample_bytes(), output.sample_bytes());
   return {.name = std::string(kMapName),
           .sources = {kernel_file("map.cl")},
           .output = output,

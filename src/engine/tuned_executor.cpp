@@ -105,8 +105,8 @@ class TunedExecutor final : public Executor {
           {ocl::buffer_of(buffer_of_image(*pass.source)), row_pitch(plan_.images[*pass.source]),
            ocl::buffer_of(buffer_of_image(*pass.destination)), row_pitch(plan_.images[*pass.destination])});
     }
-    ocl::Launch launch(device.program(generate_source(plan_, pass)), "pass", pass.grid,
-                       {pass.tiling.group_x, pass.tiling.group_y});
+    ocl::Launch launch(device.program(generate_source(plan_, pass), build_options(plan_, pass)), "pass",
+                       pass.grid, {pass.tiling.group_x, pass.tiling.group_y});
     launch.add(placement_);
     for (const Shape& shape : {pass.kernel_input, pass.kernel.output.value_or(pass.kernel_input)}) {
       launch.add(cv::Vec2i(shape.width, shape.height));

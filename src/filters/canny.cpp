@@ -6,6 +6,10 @@
 namespace cvocl {
 namespace {
 
+std::size_t weak_list_bytes(const Tiling& tiling) {
+  return sizeof(std::uint32_t) * (tiling.span + 1) * tiling.rows * tiling.group_x * tiling.group_y;
+}
+
 Steps canny_steps(const Shape& luma, int low, int high) {
   const Source forest = kernel_file("canny/forest.cl");
   const Source weak_pixels = kernel_file("canny/weak_pixels.cl");
@@ -23,14 +27,16 @@ Steps canny_steps(const Shape& luma, int low, int high) {
           KernelStep{.name = "canny-link",
                      .sources = {forest, weak_pixels, kernel_file("canny/link.cl")},
                      .arguments = {parents},
-                     .gpu_tiling = {4, 1, 32, 8},
-                     .cpu_tiling = {16, 1, 32, 8}},
+                     .gpu_tiling = {16, 1, 8, 32},
+                     .cpu_tiling = {16, 1, 32, 8},
+                     .local_bytes = weak_list_bytes},
           KernelStep{.name = "canny-resolve",
                      .sources = {forest, weak_pixels, kernel_file("canny/resolve.cl")},
                      .output = luma,
                      .arguments = {parents},
-                     .gpu_tiling = {4, 1, 32, 8},
-                     .cpu_tiling = {16, 1, 32, 8}}};
+                     .gpu_tiling = {16, 1, 8, 32},
+                     .cpu_tiling = {16, 1, 32, 8},
+                     .local_bytes = weak_list_bytes}};
 }
 
 Stage canny_stage(const Args& args, const Shape& input) {

@@ -40,7 +40,7 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
                          .output = gray,
                          .defines = defines,
                          .unit = KernelStep::Unit::samples,
-                         .gpu_tiling = {span, 4, 16, 8},
+                         .gpu_tiling = {span, 4, 32, 2},
                          .cpu_tiling = {16, 4, 32, 8},
                          .tile_radius = cv::Size(window / 2, window / 2)}}};
 }

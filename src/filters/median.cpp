@@ -43,7 +43,7 @@ Steps network_steps(const Shape& input, int size) {
                      .output = input,
                      .defines = {{"BORDER", "replicate"}},
                      .unit = KernelStep::Unit::samples,
-                     .gpu_tiling = {4, 8, 32, 4},
+                     .gpu_tiling = {4, size <= 5 ? 16 : 8, 32, 2},
                      .cpu_tiling = {16, 4, 32, 8},
                      .tile_radius = cv::Size(size / 2, size / 2),
                      .generate = [size](const Tiling& tiling) {

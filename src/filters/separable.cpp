@@ -37,7 +37,7 @@ KernelStep columns_step(const Shape& input, Depth output, const cv::Mat1f& taps)
           .defines = {{"RADIUS", std::to_string(taps.rows - 1)}, white_define(input)},
           .arguments = {taps_argument("float", taps)},
           .unit = KernelStep::Unit::samples,
-          .gpu_tiling = {4, 16, 32, 4},
+          .gpu_tiling = {8, 8, 64, 2},
           .cpu_tiling = {16, 4, 32, 8}};
 }
 
@@ -54,15 +54,32 @@ Steps in_one_or_two_passes(KernelStep first, Depth between, KernelStep second, i
   first.name += "-rows";
   first.output = second.output->with_depth(between);
   first.tile_radius = {radius, 0};
-  first.gpu_tiling = {first.gpu_tiling.span, 1, 64, 2};
+  first.gpu_tiling = {first.gpu_tiling.span, 2, 32, 4};
   first.cpu_tiling = {16, 1, 64, 4};
   return {first, second};
 }
 
-Steps fixed_point_steps(const Shape& input, const cv::Mat1i& taps) {
+/// Whether these are 1 2 1 or 1 4 6 4 1, which OpenCV takes for a size of 3 or 5 with no sigma.
+bool is_binomial(const cv::Mat1d& taps) {
+  const std::vector<double> list(taps.begin(), taps.end());
+  return list == std::vector{2. / 4, 1. / 4} || list == std::vector{6. / 16, 4. / 16, 1. / 16};
+}
+
+Steps binomial_alpha_steps(const Shape& input, int radius) {
+  return {KernelStep{.name = "binomial-alpha" + std::to_string(2 * radius + 1),
+                     .sources = {kernel_file("lib/alpha.cl"), kernel_file("blur/binomial_alpha.cl")},
+                     .output = input,
+                     .defines = {white_define(input)},
+                     .unit = KernelStep::Unit::samples,
+                     .gpu_tiling = {16, 8, 32, 4},
+                     .cpu_tiling = {16, 8, 32, 4},
+                     .tile_radius = cv::Size(radius, radius)}};
+}
+
+Steps fixed_point_steps(const Shape& input, const cv::Mat1d& real_taps) {
+  const cv::Mat1i taps = fixed_point_taps(real_taps);
   const int radius = taps.rows - 1;
-  const std::vector<int> list(taps.begin(), taps.end());
-  const bool binomial = list == std::vector{128, 64} || list == std::vector{96, 64, 16};
+  const bool binomial = is_binomial(real_taps);
   KernelStep first{.name = binomial ? "binomial" : "gaussian",
                    .sources = {kernel_file("lib/pairs.cl"), kernel_file("blur/fixed_point.cl")},
                    .arguments = {taps_argument("int", taps)},
@@ -88,7 +105,8 @@ Steps floating_point_steps(const Shape& input, const cv::Mat1f& taps, Depth outp
 
 Steps gaussian_steps(const Shape& input, int size, double sigma, Depth output) {
   const cv::Mat1d taps = cv::getGaussianKernel(size, sigma, CV_64F).rowRange(size / 2, size);
-  if (input.depth == Depth::u8 && !input.has_alpha()) return fixed_point_steps(input, fixed_point_taps(taps));
+  if (input.depth == Depth::u8 && !input.has_alpha()) return fixed_point_steps(input, taps);
+  if (output == Depth::u8 && is_binomial(taps)) return binomial_alpha_steps(input, size / 2);
   return floating_point_steps(input, taps, output);
 }
 

@@ -75,7 +75,7 @@ KernelStep bilateral_step(const Shape& input, int radius, double colour_sigma, d
           .defines = {{"RADIUS", std::to_string(radius)}},
           .arguments = {Argument::real("colour_scale", std::sqrt(half_log2e) / colour_sigma),
                         Argument::real("space_exponent", -half_log2e / (space_sigma * space_sigma))},
-          .gpu_tiling = {4, 2, 16, 8},
+          .gpu_tiling = {4, 2, 16, 16},
           .cpu_tiling = {8, 8, 16, 4},
           .local_bytes = [radius, planes = input.colour_channels()](const Tiling& tiling) {
             return sizeof(float) * planes * (tiling.group_x * tiling.span + 2 * radius + 3) *

@@ -50,22 +50,23 @@ Device::Device(DeviceInfo info) : info_(std::move(info)) {
   }
 }
 
-cv::ocl::Program Device::program(const std::string& source) {
+cv::ocl::Program Device::program(const std::string& source, const std::string& options) {
+  const std::string key = options + "\n" + source;
   const std::scoped_lock lock(programs_mutex_);
-  if (const auto found = programs_.find(source); found != programs_.end()) return found->second;
+  if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
 
   // A named source is what OpenCV caches on disk. It keeps one text for each name, so the name is a hash.
-  const std::string name = fmt::format("{:016x}", std::hash<std::string>()(source));
+  const std::string name = fmt::format("{:016x}", std::hash<std::string>()(key));
   std::string log;
   const BuildGuard guard = build_guard;
   const std::shared_ptr<void> guarded = guard != nullptr ? guard() : nullptr;
-  cv::ocl::Program program(cv::ocl::ProgramSource("cvocl", name, source, ""), kBuildOptions, log);
+  cv::ocl::Program program(cv::ocl::ProgramSource("cvocl", name, source, ""), kBuildOptions + (" " + options), log);
   if (program.ptr() == nullptr) {
     const bool silent = log.find_first_not_of(" \r\n") == std::string::npos;
     throw BuildError(info_.name, log,
                      silent ? status_of_building(source, context_.getContext()) : CL_BUILD_PROGRAM_FAILURE);
   }
-  return programs_.emplace(source, std::move(program)).first->second;
+  return programs_.emplace(key, std::move(program)).first->second;
 }
 
 Binding::Binding(Device& device) : previous_(cv::ocl::OpenCLExecutionContext::getCurrentRef()) {

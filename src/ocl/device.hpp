@@ -25,7 +25,7 @@ class Device {
 
   /// The program for `source`, from memory, from the disk cache, or compiled now. The calling thread must be
   /// bound to this device. Throws BuildError.
-  cv::ocl::Program program(const std::string& source);
+  cv::ocl::Program program(const std::string& source, const std::string& options = "");
 
  private:
   friend class Binding;
