@@ -14,6 +14,7 @@
 #include "cli/stored_tuning.hpp"
 #include "cli/table.hpp"
 #include "core/error.hpp"
+#include "engine/chain.hpp"
 #include "io/still.hpp"
 
 namespace cvocl::cli {

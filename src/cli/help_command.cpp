@@ -7,7 +7,7 @@
 #include "cli/option_table.hpp"
 #include "cli/table.hpp"
 #include "core/error.hpp"
-#include "filters/registry.hpp"
+#include "engine/chain.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -35,7 +35,7 @@ ExitStatus help_command(const Options& options) {
     print(usage_text(spec.command));
     return ExitStatus::done;
   }
-  const Filter filter = find_filter(options.chain);
+  const Filter filter = parse_chain(options.chain, MissingValues::allowed).front().filter;
   if (options.json) {
     print_json(filter_json(filter));
   } else {

@@ -20,17 +20,6 @@ bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
 
 }  // namespace
 
-std::vector<std::string> files_of(const Chain& chain) {
-  std::vector<std::string> files;
-  for (const Link& link : chain) {
-    files.insert(files.end(), link.filter.source_files.begin(), link.filter.source_files.end());
-    for (const Param& param : link.filter.params) {
-      if (param.names_file && link.args.has(param.name)) files.push_back(link.args.text(param.name));
-    }
-  }
-  return files;
-}
-
 void refuse_overwriting(const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
   std::erase(inputs, "");
   for (const std::string& output : outputs) {

@@ -6,12 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/chain.hpp"
-
 namespace cvocl::cli {
-
-/// The files that a chain reads: kernels, tables and further images.
-std::vector<std::string> files_of(const Chain& chain);
 
 /// Throws UsageError if an output is an input or another output. Empty names do not count.
 void refuse_overwriting(const std::vector<std::string>& outputs, std::vector<std::string> inputs);
