@@ -27,7 +27,7 @@ INLINE Ints combine(Numbers first, Numbers second) {
 #if defined(MAGNITUDE) && IN_BYTES == 1
   // Below 255 a root is at least 16 units in the last place away from a tie, and sqrt() is good to 3.
   const Ints square = min(first * first + second * second, 255 * 255);
-  return nearest(sqrt(as_floats(square | 0x4b000000) - 0x1p23f), 0);
+  return nearest(sqrt(to_floats(square)), 0);
 #elif defined(MAGNITUDE)
   return saturated_bits(sqrt(first * first + second * second));
 #else

@@ -46,7 +46,6 @@ INLINE Ints classify(PARAMS, Gradient g, const Ints* around) {
 KERNEL pass(PARAMS) {
   LOAD_TILE(tile);
   if (lanes_outside(ARGS)) return;
-  const int2 origin = lanes_origin();
   Ints magnitudes[3 * (ROWS + 2)];
   Gradient gradients[ROWS + 2];
   UNROLL for (int row = 0; row < ROWS + 2; ++row) {
@@ -54,13 +53,6 @@ KERNEL pass(PARAMS) {
     UNROLL for (int k = 0; k < 3; ++k) magnitudes[3 * row + k] = gradient_at(ARGS, tile, k - 1, row - 1).magnitude;
     const int r = row - 2;
     if (r < 0) continue;
-    const Ints classes = classify(ARGS, gradients[r + 1], magnitudes + 3 * r);
-    write_bits(ARGS, origin.y + r, classes);
-#define CLASS(i) LANE(classes, i)
-    const int lanes[SPAN] = {EACH_LANE(CLASS)};
-    UNROLL for (int i = 0; i < SPAN; ++i) {
-      const uint node = node_at(origin.x + i, origin.y + r, in_size.x);
-      if (lanes[i] == WEAK) parents[node] = node;
-    }
+    write_bits(ARGS, lanes_origin().y + r, classify(ARGS, gradients[r + 1], magnitudes + 3 * r));
   }
 }

@@ -1,34 +1,40 @@
-// Joins each weak pixel to the strong ones if it touches any, and to its weak neighbours above and to the left.
+// Joins each undecided run to the edges if it touches one, and to the undecided runs above it and to its left.
+// The unit of this kernel's tiling is a word.
 
-INLINE int class_at(PARAMS, int x, int y) {
-  const bool inside = (uint)x < in_size.x && (uint)y < in_size.y;
-  return inside ? read_pixel(ARGS, x, y).x : 0;
+INLINE uint2 word_at(PARAMS, int word, int y) {
+  const bool inside = (uint)word < words_across(in_size) && (uint)y < in_size.y;
+  return inside ? planes[y * words_across(in_size) + word] : (uint2)(0);
 }
 
-INLINE void link_pixel(PARAMS, int x, int y) {
-  int classes[9];
-  int seen = 0;
-  UNROLL for (int k = 0; k < 9; ++k) seen |= classes[k] = class_at(ARGS, x + k % 3 - 1, y + k / 3 - 1);
-  const uint node = node_at(x, y, in_size.x);
-  // The pixel above touches the other three, and the one to the left touches the one above that.
-  const uint above = node - in_size.x;
-  const uint first = classes[1] == WEAK ? above : classes[3] == WEAK ? node - 1 : classes[0] == WEAK ? above - 1 : node;
-  const uint second = classes[2] == WEAK && classes[1] != WEAK ? above + 1 : node;
-  const uint third = seen & STRONG ? 0 : node;
-  // One call in a loop keeps the work-items of a GPU's wavefront together.
-  uint3 others = (uint3)(first, second, third);
-  if (others.y == node) others.yz = others.zy;
-  if (others.x == node) others = others.yzx;
-  for (; others.x != node; others = (uint3)(others.yz, node)) join(parents, node, others.x);
+// The pixels of the word `dx` to the right that touch `run` from the side or a corner, or lie in line with it.
+INLINE uint reach_of(uint run, int dx) {
+  return dx < 0 ? run << 31 : dx > 0 ? run >> 31 : run | run << 1 | run >> 1;
+}
+
+INLINE void link_word(PARAMS, int word, int y, uint undecided) {
+  uint2 around[9];
+  UNROLL for (int k = 0; k < 9; ++k) around[k] = word_at(ARGS, word + k % 3 - 1, y + k / 3 - 1);
+  const uint index = y * words_across(in_size) + word;
+  for (uint rest = undecided; rest != 0; rest ^= lowest_run(rest)) {
+    const uint run = lowest_run(rest);
+    const uint node = node_of(index, undecided, run);
+    uint edges = 0;
+    UNROLL for (int k = 0; k < 9; ++k) edges |= around[k].x & reach_of(run, k % 3 - 1);
+    if (edges != 0) join(parents, node, 0);
+    UNROLL for (int k = 0; k < 4; ++k) {
+      const uint other = index + (k / 3 - 1) * words_across(in_size) + k % 3 - 1;
+      for (uint touched = around[k].y & reach_of(run, k % 3 - 1); touched != 0; touched ^= lowest_run(touched)) {
+        join(parents, node, node_of(other, around[k].y, touched));
+      }
+    }
+  }
 }
 
 KERNEL pass(PARAMS) {
-  local uint list[GROUP_PIXELS];
-  local uint strong[GROUP_PIXELS / SPAN];
-  local int count;
-  list_weak_pixels(ARGS, list, &count, strong);
-  for (int i = item_index(); i < count; i += GROUP_SIZE) {
-    const int2 xy = position_of(list[i]);
-    link_pixel(ARGS, xy.x, xy.y);
+  const int2 origin = item_origin();
+  NO_UNROLL for (int i = 0; i < SPAN * ROWS; ++i) {
+    const int2 at = origin + (int2)(i % SPAN, i / SPAN);
+    const uint undecided = word_at(ARGS, at.x, at.y).y;
+    if (undecided != 0) link_word(ARGS, at.x, at.y, undecided);
   }
 }

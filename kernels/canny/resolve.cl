@@ -1,20 +1,19 @@
-// White for the strong pixels, and for the weak ones that are joined to them.
+// White for the edges, and for the undecided runs that are joined to them.
 KERNEL pass(PARAMS) {
-  local uint list[GROUP_PIXELS];
-  local uint edges[GROUP_PIXELS / SPAN];
-  local int count;
-  list_weak_pixels(ARGS, list, &count, edges);
-  for (int i = item_index(); i < count; i += GROUP_SIZE) {
-    const int2 xy = position_of(list[i]);
-    if (root_of(parents, node_at(xy.x, xy.y, in_size.x)) == 0) atomic_or(edges + list[i] / SPAN, 1u << list[i] % SPAN);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-
   const int2 origin = item_origin();
-  UNROLL for (int r = 0; r < ROWS; ++r) {
-    if (origin.x >= in_size.x || origin.y + r >= in_size.y) continue;
+  if (origin.x >= out_size.x) return;
+  const int shift = origin.x % 32;
+  const uint own = 0xffffffff >> (32 - SPAN) << shift;
+  NO_UNROLL for (int y = origin.y; y < min(origin.y + ROWS, out_size.y); ++y) {
+    const uint index = y * words_across(out_size) + origin.x / 32;
+    const uint2 word = planes[index];
+    uint edges = word.x;
+    for (uint rest = word.y & own; rest != 0; rest ^= lowest_run(rest)) {
+      if (root_of(parents, node_of(index, word.y, rest)) == 0) edges |= lowest_run(rest);
+    }
+    edges >>= shift;
     OutPixel pixels[SPAN];
-    UNROLL for (int i = 0; i < SPAN; ++i) pixels[i] = (edges[run_index(r)] >> i & 1) * 255;
-    write_run(ARGS, origin.x, origin.y + r, SPAN, pixels);
+    UNROLL for (int i = 0; i < SPAN; ++i) pixels[i] = (edges >> i & 1) * 255;
+    write_run(ARGS, origin.x, y, SPAN, pixels);
   }
 }

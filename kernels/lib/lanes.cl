@@ -56,14 +56,9 @@ INLINE Ints with_alpha_of(Ints colours, Ints alphas) {
 #undef PICK
 }
 
-// Sample `i` as a float, given the word that holds it. Placing its bits in a float's mantissa runs at several
-// times the rate of a GPU's conversion unit.
+// Sample `i` as a float, given the word that holds it.
 INLINE float float_in(uint word, int i) {
-  if (IN_BYTES == 4) return as_float(word);
-#ifdef PLAIN_CONVERT
-  return (float)sample_in(word, i, IN_BYTES);
-#endif
-  return as_float(sample_in(word, i, IN_BYTES) | 0x4b000000) - 0x1p23f;
+  return IN_BYTES == 4 ? as_float(word) : (float)sample_in(word, i, IN_BYTES);
 }
 
 INLINE OrderedSample ordered_in(uint word, int i) {

@@ -6,37 +6,46 @@
 namespace cvocl {
 namespace {
 
-std::size_t weak_list_bytes(const Tiling& tiling) {
-  return sizeof(std::uint32_t) * (tiling.span + 1) * tiling.rows * tiling.group_x * tiling.group_y;
+std::size_t flood_block_bytes(const Tiling& tiling) {
+  return 2 * sizeof(std::uint32_t) * (tiling.group_x + 2) * (tiling.group_y * tiling.rows + 2);
 }
 
 Steps canny_steps(const Shape& luma, int low, int high) {
-  const Source forest = kernel_file("canny/forest.cl");
-  const Source weak_pixels = kernel_file("canny/weak_pixels.cl");
-  const Argument parents{"global uint*", "parents",
-                         Argument::Scratch{0, (luma.bytes() + 1) * sizeof(std::uint32_t)}};
+  const Source planes = kernel_file("canny/planes.cl");
+  const cv::Size words((luma.width + 31) / 32, luma.height);
+  const std::size_t word_bytes = sizeof(std::uint32_t) * words.width * words.height;
+  const std::vector<Argument> scratch{{"global uint2*", "planes", Argument::Scratch{0, 2 * word_bytes}},
+                                      {"global uint*", "parents", Argument::Scratch{1, 16 * word_bytes + 4}}};
   return {KernelStep{.name = "canny-classify",
-                     .sources = {forest, kernel_file("canny/classify.cl")},
+                     .sources = {planes, kernel_file("canny/classify.cl")},
                      .output = luma,
                      .defines = {{"BORDER", "replicate"}},
-                     .arguments = {parents, Argument::integer("low", low), Argument::integer("high", high)},
+                     .arguments = {Argument::integer("low", low), Argument::integer("high", high)},
                      .unit = KernelStep::Unit::samples,
                      .gpu_tiling = {8, 4, 16, 8},
                      .cpu_tiling = {8, 8, 64, 4},
                      .tile_radius = cv::Size(2, 2)},
+          KernelStep{.name = "canny-flood",
+                     .sources = {planes, kernel_file("canny/flood.cl")},
+                     .arguments = scratch,
+                     .extent = words,
+                     .gpu_tiling = {1, 4, 4, 32},
+                     .cpu_tiling = {1, 16, 4, 8},
+                     .local_bytes = flood_block_bytes},
           KernelStep{.name = "canny-link",
-                     .sources = {forest, weak_pixels, kernel_file("canny/link.cl")},
-                     .arguments = {parents},
-                     .gpu_tiling = {16, 1, 8, 32},
-                     .cpu_tiling = {16, 1, 32, 8},
-                     .local_bytes = weak_list_bytes},
+                     .sources = {planes, kernel_file("canny/link.cl")},
+                     .reads_image = false,
+                     .arguments = scratch,
+                     .extent = words,
+                     .gpu_tiling = {1, 1, 32, 4},
+                     .cpu_tiling = {1, 1, 32, 8}},
           KernelStep{.name = "canny-resolve",
-                     .sources = {forest, weak_pixels, kernel_file("canny/resolve.cl")},
+                     .sources = {planes, kernel_file("canny/resolve.cl")},
                      .output = luma,
-                     .arguments = {parents},
-                     .gpu_tiling = {16, 1, 8, 32},
-                     .cpu_tiling = {16, 1, 32, 8},
-                     .local_bytes = weak_list_bytes}};
+                     .reads_image = false,
+                     .arguments = scratch,
+                     .gpu_tiling = {16, 1, 32, 4},
+                     .cpu_tiling = {32, 1, 32, 8}}};
 }
 
 Stage canny_stage(const Args& args, const Shape& input) {

@@ -28,21 +28,21 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
   const int window = std::max(size, 3);
   Defines defines{{"ACROSS", tap_list(across, window)}, {"DOWN", tap_list(down, window)}};
   if (!combine.empty()) defines[combine] = "1";
-  const int span = window == 3 && gray.depth == Depth::u8 ? 16 : 4;
+  const Tiling small_window = combine.empty() ? Tiling{16, 4, 32, 4} : Tiling{8, 8, 32, 4};
   return {.output = gray,
           .halo = window / 2,
           // The taps of a large window multiply the rounding of a deep image's luma by thousands.
           .tolerance = gray.depth == Depth::u8 ? Tolerance::exact() : Tolerance::one_level(),
           .opencv = carrying_alpha(gray, std::move(call)),
-          .steps = {
-              KernelStep{.name = fmt::format("{}{}", combine.empty() ? "derivative" : "derivatives", window),
-                         .sources = {kernel_file("derivative.cl")},
-                         .output = gray,
-                         .defines = defines,
-                         .unit = KernelStep::Unit::samples,
-                         .gpu_tiling = {span, 4, 32, 2},
-                         .cpu_tiling = {16, 4, 32, 8},
-                         .tile_radius = cv::Size(window / 2, window / 2)}}};
+          .steps = {KernelStep{
+              .name = fmt::format("{}{}", combine.empty() ? "derivative" : "derivatives", window),
+              .sources = {kernel_file("derivative.cl")},
+              .output = gray,
+              .defines = defines,
+              .unit = KernelStep::Unit::samples,
+              .gpu_tiling = window == 3 && gray.depth == Depth::u8 ? small_window : Tiling{4, 4, 32, 4},
+              .cpu_tiling = {16, 4, 32, 8},
+              .tile_radius = cv::Size(window / 2, window / 2)}}};
 }
 
 Stage magnitude_stage(const Shape& gray, int size) {

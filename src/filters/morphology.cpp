@@ -26,12 +26,14 @@ Steps rectangle_steps(const Shape& input, int size, const Defines& defines) {
                        .cpu_tiling = {16, 8, 32, 4},
                        .tile_radius = cv::Size(radius, radius)}};
   }
+  // Outputs share the middle of their windows, so a wide window wants more of them to a work-item.
+  const int longer = size > 31 ? 2 : 1;
   const Source running = kernel_file("window/running_extreme.cl");
   return {KernelStep{.name = "extreme-rows",
                      .sources = {running, kernel_file("window/extreme_rows.cl")},
                      .output = input,
                      .defines = defines,
-                     .gpu_tiling = {16, 1, 32, 4},
+                     .gpu_tiling = {(input.channels == 1 ? 16 : 8) * longer, 2, 32, 4},
                      .cpu_tiling = {16, 1, 64, 4},
                      .tile_radius = cv::Size(radius, 0)},
           KernelStep{.name = "extreme-columns",
@@ -39,7 +41,7 @@ Steps rectangle_steps(const Shape& input, int size, const Defines& defines) {
                      .output = input,
                      .defines = defines,
                      .unit = KernelStep::Unit::samples,
-                     .gpu_tiling = {4, 16, 32, 4},
+                     .gpu_tiling = {4, 16 * longer, 32, 4},
                      .cpu_tiling = {16, 16, 32, 2}}};
 }
 

@@ -168,7 +168,7 @@ struct Resampler {
 KernelStep halve_step(const Shape& input, const Shape& output) {
   KernelStep step = blending_step("halve", input, output);
   // Whole 16-byte loads, and no more than three of them in a row.
-  step.gpu_tiling = {(input.has_alpha() ? 4 : 8) / input.sample_bytes(), 1, 32, 4};
+  step.gpu_tiling = {(input.channels == 1 ? 8 : 4) / input.sample_bytes(), 1, 32, 4};
   step.cpu_tiling = {8 / input.sample_bytes(), 1, 64, 8};
   return step;
 }

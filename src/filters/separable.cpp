@@ -37,7 +37,7 @@ KernelStep columns_step(const Shape& input, Depth output, const cv::Mat1f& taps)
           .defines = {{"RADIUS", std::to_string(taps.rows - 1)}, white_define(input)},
           .arguments = {taps_argument("float", taps)},
           .unit = KernelStep::Unit::samples,
-          .gpu_tiling = {8, 8, 64, 2},
+          .gpu_tiling = {4, 8, 64, 2},
           .cpu_tiling = {16, 4, 32, 8}};
 }
 
@@ -83,7 +83,7 @@ Steps fixed_point_steps(const Shape& input, const cv::Mat1d& real_taps) {
   KernelStep first{.name = binomial ? "binomial" : "gaussian",
                    .sources = {kernel_file("lib/pairs.cl"), kernel_file("blur/fixed_point.cl")},
                    .arguments = {taps_argument("int", taps)},
-                   .gpu_tiling = {16, 8, 32, 4},
+                   .gpu_tiling = {radius == kLargestSinglePass ? 8 : 16, 8, 32, 4},
                    .cpu_tiling = {16, 8, 32, 4}};
   if (binomial) first.defines["BINOMIAL"] = "1";
   cv::Mat1f column_taps;
@@ -126,7 +126,7 @@ Steps window_sum_steps(const Shape& input, int size, Border border, double scale
                      .sources = {kernel_file("window/sum_rows.cl")},
                      .output = input.with_depth(small_sums ? Depth::u16 : Depth::f32),
                      .defines = {border_define},
-                     .gpu_tiling = {16, 1, 32, 4},
+                     .gpu_tiling = {input.channels == 1 || size > 31 ? 16 : 4, 2, 32, 4},
                      .cpu_tiling = {32, 1, 32, 4},
                      .tile_radius = cv::Size(size / 2, 0)},
           KernelStep{.name = "sum-columns",
@@ -135,7 +135,7 @@ Steps window_sum_steps(const Shape& input, int size, Border border, double scale
                      .defines = {border_define, {"RADIUS", std::to_string(size / 2)}, white_define(input)},
                      .arguments = {Argument::real("scale", scale)},
                      .unit = KernelStep::Unit::samples,
-                     .gpu_tiling = {4, 32, 64, 2},
+                     .gpu_tiling = {8, 32, 32, 4},
                      .cpu_tiling = {16, 64, 32, 1}}};
 }
 
