@@ -15,7 +15,7 @@ typedef struct {
     int kind;
     int channels;
     int bytes;
-    bool bgr;
+    int bgr;
     // fetch stays this close to the centre, unless it is negative.
     int reach;
     uint pitch;
@@ -39,11 +39,13 @@ CVOCL_INLINE float4 cvocl_to_unit(int4 bits, int bytes, bool bgr) {
 }
 
 // The way back. Integers are saturated and rounded, and NaN becomes 0.
-CVOCL_INLINE int4 cvocl_from_unit(float4 p, int bytes, bool bgr, bool gray) {
+// `frame` is never negative, which no compiler knows. Floats pass through that doubt, or NVIDIA's would contract
+// one file's last product with the next file's first sum, and fusing would change pixels.
+CVOCL_INLINE int4 cvocl_from_unit(float4 p, int bytes, bool bgr, bool gray, int frame) {
   // In this form the luma of a gray is that gray.
   if (gray) p.xyz = (float3)(p.y + 0.299f * (p.x - p.y) + 0.114f * (p.z - p.y));
   if (bgr) p = p.zyxw;
-  if (bytes == 4) return as_int4(p);
+  if (bytes == 4) return as_int4(p) ^ (frame >> 31);
   const float white = bytes == 1 ? 255 : 65535;
   return as_int4(fma(fmin(fmax(p, 0.0f), 1.0f), (float4)(white), (float4)(0x1p23f))) & (int)white;
 }

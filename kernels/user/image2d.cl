@@ -13,7 +13,7 @@ kernel void from_image(read_only image2d_t image, global uchar* rows, uint pitch
   const int2 xy = (int2)(get_global_id(0), get_global_id(1));
   if (any(xy >= get_image_dim(image))) return;
   const sampler_t plain = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
-  const int4 bits = cvocl_from_unit(read_imagef(image, plain, xy), BYTES, false, false);
+  const int4 bits = cvocl_from_unit(read_imagef(image, plain, xy), BYTES, false, false, 0);
   const int samples[4] = {bits.x, CHANNELS == 2 ? bits.w : bits.y, bits.z, bits.w};
   global uchar* at = rows + (size_t)xy.y * pitch + xy.x * CHANNELS * BYTES;
   for (int c = 0; c < CHANNELS; ++c) {

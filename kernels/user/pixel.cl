@@ -4,7 +4,8 @@
 INLINE OutPixel user_pixel(PARAMS, Image image, int2 xy) {
   const Place at = place_of(min(xy, in_size - 1), in_size, placement);
   image.cvocl.centre = at.xy;
-  return JOIN(as_, OutPixel)(cvocl_from_unit(USER_FUNCTION(image, at.xy USER_ARGS), OUT_BYTES, BGR, GIVES_GRAY));
+  const float4 result = USER_FUNCTION(image, at.xy USER_ARGS);
+  return JOIN(as_, OutPixel)(cvocl_from_unit(result, OUT_BYTES, BGR, GIVES_GRAY, at.frame));
 }
 
 KERNEL pass(PARAMS) {

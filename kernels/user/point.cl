@@ -10,5 +10,5 @@ INLINE OutPixel POINT(InPixel p, Place at USER_PARAMS) {
 #else
   const float4 result = USER_FUNCTION(unit USER_ARGS);
 #endif
-  return JOIN(as_, OutPixel)(cvocl_from_unit(result, OUT_BYTES, BGR, GIVES_GRAY));
+  return JOIN(as_, OutPixel)(cvocl_from_unit(result, OUT_BYTES, BGR, GIVES_GRAY, at.frame));
 }

@@ -2,24 +2,55 @@
 
 #include <fmt/format.h>
 
+#include <iomanip>
 #include <regex>
 #include <sstream>
 
 namespace cvocl::ocl {
 namespace {
 
-/// Takes out what the user did not write: the suffix that keeps a file's names apart from those of others,
-/// PoCL's notes on macros and its names for built-in functions, and its closing line.
-std::string tidied(const std::string& log) {
+/// "my.cl:3" for a line of the whole program.
+std::string place_of(long wanted, const std::string& source) {
+  std::istringstream lines(source);
+  std::string file = "generated";
+  long number = 1;
+  for (std::string line; --wanted > 0 && std::getline(lines, line); ++number) {
+    if (!line.starts_with("#line ")) continue;
+    std::istringstream directive(line.substr(line.find(' ')));
+    directive >> number;
+    if (std::string named; directive >> std::quoted(named)) file = named;
+    --number;
+  }
+  return fmt::format("{}:{}", file, number);
+}
+
+/// The log in the user's terms.
+std::string tidied(const std::string& log, const std::string& source) {
+  // What cvocl adds to a user's code; PoCL's notes on macros, its names for built-in functions, and its last
+  // line.
   static const std::regex kNoise(
-      R"(__[0-9a-f]{16}\b| <Spelling=[^>]*>+|\b_cl_|^Device .* failed to build.*)");
+      R"(__[0-9a-f]{16}\b| __attribute__\(\(always_inline\)\)| <Spelling=[^>]*>+|\b_cl_|^Device .* failed to build.*)");
+  // NVIDIA counts the lines of the whole program, whatever #line says.
+  static const std::regex kProgramLine(R"(^<kernel>:(\d{1,9}))");
+  static const std::regex kDiagnostic(R"(:\d+: (fatal error|error|warning|note): )");
   // A log may quote a line of any length, and std::regex recurses on each character.
-  constexpr std::size_t kLongestLine = 400;
+  constexpr std::size_t kLongestLine = 1000;
+
   std::istringstream lines(log.substr(0, log.find('\0')));
   std::string result;
+  bool wanted = true;
   for (std::string line; std::getline(lines, line);) {
     line = std::regex_replace(line.substr(0, kLongestLine), kNoise, "");
-    if (line.find_first_not_of(" \t\r") != std::string::npos) result += "\n" + line;
+    if (std::smatch found; std::regex_search(line, found, kProgramLine)) {
+      line = place_of(std::stol(found[1]), source) + found.suffix().str();
+    }
+    if (std::smatch found; std::regex_search(line, found, kDiagnostic)) {
+      // One wrong call gets a note, with its quotation, for each of the driver's dozens of overloads.
+      const bool is_aside =
+          found[1] == "note" && (line.starts_with("cl_kernel.h:") || line.starts_with("generated:"));
+      wanted = found[1] == "note" ? wanted && !is_aside : found[1] != "warning";
+    }
+    if (wanted && line.find_first_not_of(" \t\r") != std::string::npos) result += "\n" + line;
   }
   return result;
 }
@@ -34,7 +65,8 @@ std::string message(const std::string& device, const std::string& log, cl_int st
 
 }  // namespace
 
-BuildError::BuildError(const std::string& device, const std::string& log, cl_int status)
-    : DeviceError(message(device, tidied(log), status)) {}
+BuildError::BuildError(const std::string& device, const std::string& source, const std::string& log,
+                       cl_int status)
+    : DeviceError(message(device, tidied(log, source), status)) {}
 
 }  // namespace cvocl::ocl

@@ -10,8 +10,10 @@ namespace cvocl::ocl {
 /// A driver refused a program.
 class BuildError : public DeviceError {
  public:
-  /// `status` is all there is to tell when the log is empty.
-  BuildError(const std::string& device, const std::string& log, cl_int status = CL_BUILD_PROGRAM_FAILURE);
+  /// The places in `log` are led back through the #line directives of `source`. `status` is all there is to
+  /// tell when the log is empty.
+  BuildError(const std::string& device, const std::string& source, const std::string& log,
+             cl_int status = CL_BUILD_PROGRAM_FAILURE);
 };
 
 }  // namespace cvocl::ocl

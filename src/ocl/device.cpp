@@ -60,10 +60,11 @@ cv::ocl::Program Device::program(const std::string& source, const std::string& o
   std::string log;
   const BuildGuard guard = build_guard;
   const std::shared_ptr<void> guarded = guard != nullptr ? guard() : nullptr;
-  cv::ocl::Program program(cv::ocl::ProgramSource("cvocl", name, source, ""), kBuildOptions + (" " + options), log);
+  cv::ocl::Program program(cv::ocl::ProgramSource("cvocl", name, source, ""), kBuildOptions + (" " + options),
+                           log);
   if (program.ptr() == nullptr) {
     const bool silent = log.find_first_not_of(" \r\n") == std::string::npos;
-    throw BuildError(info_.name, log,
+    throw BuildError(info_.name, source, log,
                      silent ? status_of_building(source, context_.getContext()) : CL_BUILD_PROGRAM_FAILURE);
   }
   return programs_.emplace(key, std::move(program)).first->second;

@@ -15,17 +15,29 @@ bool is_double_literal(const Token& token) {
          text.find_last_of("0123456789.") == text.size() - 1;
 }
 
-std::string with_float_literals(const std::string& source) {
+/// Gives literals their `f`, and has functions that take an Image inlined, which turns the description in it
+/// into constants. PoCL is ten times slower without that.
+std::string amended(const std::string& source) {
   const std::vector<Token> tokens = tokenize(source);
-  if (std::ranges::any_of(tokens, [](const Token& token) { return token.text.starts_with("double"); }))
-    return source;
+  const bool wants_doubles =
+      std::ranges::any_of(tokens, [](const Token& token) { return token.text.starts_with("double"); });
   std::string result;
   const char* copied = source.data();
-  for (const Token& token : tokens) {
-    if (!is_double_literal(token)) continue;
+  const auto add_after = [&](const Token& token, const char* text) {
     const char* end = token.text.data() + token.text.size();
-    result.append(copied, end) += 'f';
+    result.append(copied, end) += text;
     copied = end;
+  };
+  bool in_parentheses = false;
+  bool takes_image = false;
+  const Token* list_end = nullptr;
+  for (const Token& token : tokens) {
+    if (token.kind == Token::Kind::comment || token.kind == Token::Kind::line_end) continue;
+    if (list_end != nullptr && token.text == "{") add_after(*list_end, " __attribute__((always_inline))");
+    list_end = takes_image && token.text == ")" ? &token : nullptr;
+    if (token.text == "(" || token.text == ")") in_parentheses = token.text == "(";
+    takes_image = in_parentheses && (takes_image || token.text == "Image");
+    if (!wants_doubles && is_double_literal(token)) add_after(token, "f");
   }
   return result.append(copied);
 }
@@ -61,12 +73,7 @@ IsolatedCode isolate(const KernelText& text, const Declarations& declarations) {
       opening += fmt::format("#undef {0}\n#define {0} {0}{1}\n", name, code.suffix);
     }
   }
-  // Inlining turns the description in an Image into constants.
-  code.source = {
-      "generated",
-      fmt::format("{}#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)\n"
-                  "{}\n#pragma clang attribute pop\n{}",
-                  opening, with_float_literals(text.text), closing)};
+  code.source = {"generated", opening + amended(text.text) + closing};
   return code;
 }
 
