@@ -17,6 +17,7 @@ function(cvocl_add_tests folder)
 endfunction()
 
 cvocl_add_tests(core)
+cvocl_add_tests(ocl)
 cvocl_add_tests(filters)
 cvocl_add_tests(engine rapidcheck)
 cvocl_add_tests(io cvocl_jobs)
@@ -24,3 +25,7 @@ cvocl_add_tests(pipeline cvocl_jobs)
 cvocl_add_tests(bench cvocl_jobs)
 cvocl_add_tests(cli cvocl_jobs)
 add_dependencies(cli_tests cvocl)
+
+add_test(NAME oclgrind
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:filters_tests> --gtest_filter=Registry/*
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

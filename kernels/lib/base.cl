@@ -12,6 +12,11 @@
 // Contraction across two fused steps would change pixels. Kernels write mad() where they want it.
 #pragma OPENCL FP_CONTRACT OFF
 
+// Inlining a function with restrict parameters leaves an intrinsic that Oclgrind cannot run.
+#if defined(__SPIR__) && !defined(__OPTIMIZE__)
+#define restrict
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")

@@ -42,24 +42,27 @@ std::vector<cv::Size> sizes() {
   return list;
 }
 
-/// Examples are tried on 8-bit RGB and on one other type; a filter's first example also on the other depths.
+/// Every example is tried on 8-bit RGB and on one deep type; a filter's first example also on 8-bit RGBA and
+/// on the other deep type.
+bool has_its_turn(const Filter& filter, const std::string& example, const Shape& type) {
+  unsigned turn = 0;
+  for (const char letter : example) turn = turn * 31 + letter;
+  const bool first = example == filter.examples.front();
+  if (type.depth == Depth::u8) return type.channels == 3 || (type.channels == 4 && first);
+  const unsigned depth = type.depth == Depth::u16 ? 0 : 1;
+  return (turn + depth) % 4 + 1 == static_cast<unsigned>(type.channels) && (first || turn / 4 % 2 == depth);
+}
+
 std::vector<Case> cases() {
-  std::vector<Shape> types;
-  for (int i = 0; i < 12; ++i) {
-    types.push_back({.channels = i % 4 + 1,
-                     .depth = static_cast<Depth>(i % 3),
-                     .order = static_cast<ChannelOrder>(i / 6)});
-  }
   std::vector<Case> list;
   for (const Filter& filter : builtin_filters()) {
     for (const std::string& example : filter.examples) {
-      std::size_t turn = 0;
-      for (const char letter : example) turn = turn * 31 + letter;
-      const std::size_t turns = example == filter.examples.front() ? 3 : 1;
-      for (std::size_t i = 0; i < types.size(); ++i) {
-        const bool usual = types[i].depth == Depth::u8 && types[i].channels == 3;
-        if (usual || (i + turn % 12) % 12 < turns || setting_is("CVOCL_TEST_TYPES", "all"))
-          list.push_back({example, types[i]});
+      for (int i = 0; i < 12; ++i) {
+        const Shape type{.channels = i % 4 + 1,
+                         .depth = static_cast<Depth>(i % 3),
+                         .order = static_cast<ChannelOrder>(i / 7)};
+        if (has_its_turn(filter, example, type) || setting_is("CVOCL_TEST_TYPES", "all"))
+          list.push_back({example, type});
       }
     }
   }

@@ -1,0 +1,77 @@
+#include "engine/plan.hpp"
+
+#include <gtest/gtest.h>
+
+#include "core/error.hpp"
+#include "engine/buffers.hpp"
+#include "engine/chain.hpp"
+#include "engine/codegen.hpp"
+#include "engine/layout.hpp"
+#include "filters/registry.hpp"
+
+namespace cvocl {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Plan plan_of(std::string_view chain, const Shape& shape = {640, 480, 3}, const PlanOptions& options = {},
+             const Target& target = {}) {
+  return make_plan(bind_chain(parse_chain(chain), shape), target, options);
+}
+
+Names passes_of(const Plan& plan) {
+  Names names;
+  for (const Pass& pass : plan.passes) names.push_back(to_string(pass));
+  return names;
+}
+
+Names sources_of(const Plan& plan) {
+  Names sources;
+  for (const Pass& pass : plan.passes) sources.push_back(generate_source(plan, pass));
+  return sources;
+}
+
+TEST(Plan, FusesPointsIntoTheNeighbouringStencil) {
+  EXPECT_EQ(passes_of(plan_of("gray,blur:size=5,sobel,threshold:60")),
+            (Names{"gray + binomial5", "derivatives3 + threshold"}));
+  EXPECT_EQ(passes_of(plan_of("invert,gray,threshold")), Names{"invert + gray + threshold"});
+}
+
+TEST(Plan, KeepsStagesApartWithoutFusion) {
+  EXPECT_EQ(passes_of(plan_of("invert,sobel,threshold", {64, 64, 3}, {.fuse = false})),
+            (Names{"invert", "gray + derivatives3", "threshold"}));
+}
+
+TEST(Plan, ReusesTheBuffersOfIntermediates) {
+  const Plan plan = plan_of("median,box,erode,median,box,dilate");
+  EXPECT_EQ(plan.images.size(), 7);
+  EXPECT_EQ(plan_buffers(plan).bytes.size(), 3);
+}
+
+TEST(Plan, NewAmountsMakeNoNewProgram) {
+  EXPECT_TRUE(sources_of(plan_of("bilateral:9:50:5,sharpen:1:1,canny:50:150")) ==
+              sources_of(plan_of("bilateral:9:20:2,sharpen:1.05:3,canny:10:20")));
+  EXPECT_FALSE(sources_of(plan_of("bilateral:9")) == sources_of(plan_of("bilateral:7")));
+}
+
+TEST(Plan, NewSizesMakeNoNewProgram) {
+  for (const Filter& filter : builtin_filters()) {
+    const std::string& example = filter.examples.front();
+    EXPECT_TRUE(sources_of(plan_of(example, {640, 480, 3})) == sources_of(plan_of(example, {1031, 777, 3})))
+        << example;
+  }
+}
+
+TEST(Plan, ShrinksTheLargestWindowsToFitASmallDevice) {
+  const Target small{.local_memory = 32768, .max_group_size = 64};
+  const Plan plan = plan_of("blur:50,erode:255,erode:255:ellipse,bilateral:31,median:9,median:127",
+                            {640, 480, 4, Depth::f32}, {}, small);
+  for (const Pass& pass : plan.passes) {
+    EXPECT_LE(tile_layout(pass).bytes, small.local_memory) << to_string(pass);
+    EXPECT_LE(pass.tiling.group_x * pass.tiling.group_y, small.max_group_size) << to_string(pass);
+  }
+  EXPECT_THROW(plan_of("blur:50", {640, 480, 4, Depth::f32}, {}, {.local_memory = 1024}), DeviceError);
+}
+
+}  // namespace
+}  // namespace cvocl

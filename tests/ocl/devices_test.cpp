@@ -1,0 +1,60 @@
+#include "ocl/devices.hpp"
+
+#include <gtest/gtest.h>
+
+#include "core/error.hpp"
+
+namespace cvocl::ocl {
+namespace {
+
+int chosen(std::string_view request) {
+  const std::vector<PlatformInfo> machine{
+      {.devices = {{.index = 0,
+                    .name = "EPYC 7763",
+                    .platform = "PoCL",
+                    .type = "cpu",
+                    .available = true,
+                    .compute_units = 64,
+                    .clock_mhz = 3000}}},
+      {.devices = {{.index = 1,
+                    .name = "UHD 770",
+                    .platform = "Intel",
+                    .type = "gpu",
+                    .available = true,
+                    .unified_memory = true,
+                    .compute_units = 32,
+                    .clock_mhz = 1500},
+                   {.index = 2, .name = "Arc", .platform = "Intel", .type = "gpu", .available = false}}},
+      {.devices = {{.index = 3,
+                    .name = "GeForce RTX 4060",
+                    .platform = "NVIDIA CUDA",
+                    .type = "gpu",
+                    .available = true,
+                    .compute_units = 24,
+                    .clock_mhz = 1800}}}};
+  return select_devices(request, machine).front().index;
+}
+
+TEST(DeviceChoice, DefaultsToTheDiscreteGpu) {
+  EXPECT_EQ(chosen(""), 3);
+  EXPECT_EQ(chosen("gpu"), 3);
+}
+
+TEST(DeviceChoice, TakesAnIndexBeforeAName) {
+  EXPECT_EQ(chosen("0"), 0);
+  EXPECT_EQ(chosen("4060"), 3);
+}
+
+TEST(DeviceChoice, MatchesPartOfANameOrPlatformInAnyCase) {
+  EXPECT_EQ(chosen("uhd"), 1);
+  EXPECT_EQ(chosen("pocl"), 0);
+  EXPECT_EQ(chosen("CPU"), 0);
+}
+
+TEST(DeviceChoice, RefusesWhatIsMissingOrUnavailable) {
+  EXPECT_THROW(chosen("Radeon"), DeviceError);
+  EXPECT_THROW(chosen("2"), DeviceError);
+}
+
+}  // namespace
+}  // namespace cvocl::ocl
