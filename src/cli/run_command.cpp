@@ -11,6 +11,7 @@
 #include "cli/job_options.hpp"
 #include "cli/job_summary.hpp"
 #include "cli/progress_bar.hpp"
+#include "cli/side_files.hpp"
 #include "io/interrupt.hpp"
 #include "io/output_file.hpp"
 
@@ -139,6 +140,8 @@ ExitStatus run_on_files(const Options& options) {
   const InterruptScope interrupts(batch ? InterruptScope::Mode::finish : InterruptScope::Mode::exit);
   if (options.compare && !batch) return compare_command(options);
   const std::vector<FileTask> tasks = plan_files(request);
+  const std::vector<std::string> chain_files = files_of(*job.chain);
+  for (const FileTask& task : tasks) refuse_overwriting({task.output}, chain_files);
   if (options.dry_run) return show_plan(options, job, tasks);
   if (options.compare) return compare_on_folder(options, job, tasks);
   if (!tasks.empty() && tasks.front().output == "-") {

@@ -83,7 +83,7 @@ Steps tiled_steps(const Kernel& kernel, Call call, const Shape& input, const Sha
   step.gpu_tiling = {1, 1, 32, 8};
   step.cpu_tiling = {1, 1, 64, 16};
   // The pixels of a block share their fetches. Floats stay out of the rows' padding, which may hold anything.
-  if (radius == 1 && input.depth != Depth::f32) step.gpu_tiling = {4, 4, 32, 4};
+  if (radius == 1 && input.depth != Depth::f32) step.gpu_tiling = step.cpu_tiling = {4, 4, 32, 4};
   Steps steps;
   if (working != input) steps.emplace_back(point_step("copy", working));
   steps.emplace_back(std::move(step));
