@@ -29,3 +29,10 @@ add_dependencies(cli_tests cvocl)
 add_test(NAME oclgrind
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:filters_tests> --gtest_filter=Registry/*
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# Stand-ins for a faulty OpenCL driver and for the CUDA module.
+add_library(fake_driver MODULE fakes/fake_driver.cpp)
+add_library(fake_cuda MODULE fakes/fake_cuda.cpp)
+target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fake_cuda PRIVATE opencv::core opencv::imgproc)
+add_dependencies(cli_tests fake_driver fake_cuda)

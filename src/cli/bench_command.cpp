@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "bench/records.hpp"
 #include "bench/report.hpp"
@@ -9,39 +8,15 @@
 #include "bench/suite_tables.hpp"
 #include "bench/wording.hpp"
 #include "cli/activity_bar.hpp"
+#include "cli/bench_operands.hpp"
 #include "cli/commands.hpp"
 #include "cli/side_files.hpp"
 #include "cli/stored_tuning.hpp"
 #include "cli/table.hpp"
-#include "core/error.hpp"
-#include "engine/chain.hpp"
 #include "io/still.hpp"
 
 namespace cvocl::cli {
 namespace {
-
-bool names_image(const std::string& word) {
-  if (word.starts_with("test:") || word == "-") return true;
-  if (word.find_first_of(":,") == std::string::npos && format_of_path(word) != nullptr) return true;
-  std::error_code missing;
-  return std::filesystem::is_regular_file(word, missing) && sniff_format(word) != nullptr;
-}
-
-/// Applies --only: whole sections, or rows of the standard table by their first filter.
-void choose_sections(const std::vector<std::string>& only, bench::SuiteRequest& request) {
-  const auto wanted = [&](const std::string& name) { return std::ranges::count(only, name) > 0; };
-  const bool own_chains = !request.filters.empty();
-  request.transfers = only.empty() ? !own_chains : wanted("transfers");
-  request.matmul = only.empty() ? !own_chains : wanted("matmul");
-  std::vector<std::string> choices{"transfers", "matmul", "filters"};
-  for (const bench::FilterCase& filter : bench::standard_cases()) {
-    const std::string name = filter.chain.substr(0, filter.chain.find_first_of(":,"));
-    if (name != choices.back()) choices.push_back(name);
-    if (wanted(name) || (!own_chains && (only.empty() || wanted("filters"))))
-      request.filters.push_back(filter);
-  }
-  for (const std::string& name : only) Param::choice("--only", choices, "").check(name);
-}
 
 std::string table_text(const bench::TextTable& content) {
   Table table(content.rows.front());
@@ -98,24 +73,21 @@ ExitStatus bench_command(const Options& options) {
                               .keep_pictures = !options.report.empty()};
   if (!options.clock.empty())
     request.clock = options.clock == "host" ? bench::Clock::host : bench::Clock::events;
-  std::string image;
-  std::vector<std::string> files{options.baseline, options.cuda_module};
-  for (const std::string& word : options.inputs) {
-    if (names_image(word)) {
-      files.push_back(image = word);
-    } else {
-      std::ranges::copy(files_of(parse_chain(word)), std::back_inserter(files));
-      request.filters.push_back({word});
-    }
-  }
-  choose_sections(options.only, request);
+  const BenchOperands operands = bench_operands(options, {"transfers", "matmul", "filters"});
+  const auto wanted = [&](const char* section) {
+    return options.only.empty() ? !operands.own_chains : std::ranges::count(options.only, section) > 0;
+  };
+  request.transfers = wanted("transfers");
+  request.matmul = wanted("matmul");
+  request.filters = operands.filters;
+  if (request.sizes.empty() && operands.size) request.sizes = {*operands.size};
+  std::vector<std::string> files = operands.files;
+  files.insert(files.end(), {options.baseline, options.cuda_module});
   refuse_overwriting({options.report}, files);
   const std::vector<bench::Record> baseline =
       options.baseline.empty() ? std::vector<bench::Record>() : bench::read_records(options.baseline);
-  const bool own_size = image.starts_with("test:") && request.sizes.empty();
-  if (image.empty()) image = "test:1920x1080";
+  const std::string& image = operands.image;
   if (!request.filters.empty()) request.image = read_still(image).pixels;
-  if (own_size) request.sizes = {request.image.size()};
 
   const std::vector<ocl::DeviceInfo> devices = ocl::select_devices(options.device);
   std::vector<bench::SuiteResult> suites;

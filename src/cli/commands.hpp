@@ -12,5 +12,8 @@ ExitStatus list_command(const Options& options);
 ExitStatus help_command(const Options& options);
 ExitStatus explain_command(const Options& options);
 ExitStatus bench_command(const Options& options);
+ExitStatus completion_command(const Options& options);
+ExitStatus tune_command(const Options& options);
+ExitStatus doctor_command(const Options& options);
 
 }  // namespace cvocl::cli

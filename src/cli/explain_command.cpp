@@ -46,7 +46,8 @@ void outline(const Options& options, const FileJob& job, Explanation& result) {
   if (tasks.empty()) throw IoError(request.inputs.front() + " holds no image");
   result.input = tasks.front().input;
   const StillReader reader(result.input, job.read);
-  result.job = {.stages = bind_chain(*job.chain, reader.shape()),
+  result.job = {.chain = *job.chain,
+                .stages = bind_chain(*job.chain, reader.shape()),
                 .frames = tasks.size() * reader.page_count(),
                 .device_named = !options.device.empty()};
 }

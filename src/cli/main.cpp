@@ -4,7 +4,6 @@
 #include "cli/kernel_commands.hpp"
 #include "cli/options.hpp"
 #include "cli/run_command.hpp"
-#include "core/error.hpp"
 #include "filters/user/pictures.hpp"
 #include "io/still.hpp"
 #include "ocl/device.hpp"
@@ -30,9 +29,14 @@ ExitStatus dispatch(const Options& options) {
       return explain_command(options);
     case Command::bench:
       return bench_command(options);
-    default:
-      throw UsageError("this build does not have that command");
+    case Command::tune:
+      return tune_command(options);
+    case Command::doctor:
+      return doctor_command(options);
+    case Command::completion:
+      return completion_command(options);
   }
+  return ExitStatus::wrong_usage;
 }
 
 ExitStatus run_program(const std::vector<std::string>& arguments) {

@@ -165,6 +165,7 @@ std::vector<OptionGroup> make_option_table() {
        {value("--budget", "TIME", &O::budget, parse_seconds,
               "How long to search on each device (default 60s)"),
         value("--size", "WxH", &O::size, parse_size, "The image size to tune for"),
+        value("--only", "LIST", &O::only, as_list, "Rows of the standard table, such as median"),
         flag("--reset", &O::reset, "Forget the device's stored shapes")}},
       {"Results",
        {run, devices, doctor, list, help, explain, bench, tune, check},
@@ -209,13 +210,16 @@ const std::vector<CommandSpec>& command_table() {
       {explain, "explain", "CHAIN [INPUT]", "Show a chain's launches, and where it would run", true, 1,
        std::nullopt},
       {devices, "devices", "", "List the OpenCL platforms and devices"},
-      {doctor, "doctor", "", "Explain the OpenCL set-up, and check every filter on every device"},
+      {doctor, "doctor", "[CHAIN...]", "Explain the OpenCL set-up, and check every filter on every device",
+       false, 0, std::nullopt},
       {bench, "bench", "[CHAIN...] [IMAGE]", "Measure transfers, a matrix product and filters", false, 0,
        std::nullopt},
-      {tune, "tune", "[CHAIN...]", "Find the fastest work-group shapes for a device", false, 0, std::nullopt},
+      {tune, "tune", "[CHAIN...] [IMAGE]", "Find the fastest work-group shapes for a device", false, 0,
+       std::nullopt},
       {new_kernel, "new", "FILE.cl", "Write a starter kernel", false, 1, 1},
       {check, "check", "FILE.cl", "Build and run a kernel on every device", true, 1, 1},
-      {completion, "completion", "bash|zsh|fish", "Print a shell's completion script", false, 1, 1},
+      {completion, "completion", "bash|zsh|fish", "Print a shell's completion script", false, 1,
+       std::nullopt},
   };
   return kTable;
 }

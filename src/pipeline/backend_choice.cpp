@@ -9,35 +9,60 @@
 namespace cvocl {
 namespace {
 
-/// Loading a GPU driver and making a context takes 180 to 760 ms.
-constexpr double kDeviceStartSeconds = 0.4;
+/// Loading a GPU's driver, making a context and closing it again takes 180 to 760 ms.
+constexpr double kGpuStartSeconds = 0.45;
+/// The same for PoCL, with its programs in the cache.
+constexpr double kCpuDeviceStartSeconds = 0.15;
+/// The share of the start-up that can pass while the first file decodes.
+constexpr double kHiddenShare = 0.6;
+/// JPEG, the quickest of the usual formats.
+constexpr double kDecodeSecondsPerByte = 2e-9;
+/// From and to pageable memory.
+constexpr double kTransferSecondsPerByte = 0.1e-9;
 
-/// A rough figure for one core: a quarter of a nanosecond for each sample and each row of the window.
-double cpu_seconds(const Stage& stage) {
-  if (stage.name == "copy") return 0;
-  const double window_rows = stage.halo ? 2 * *stage.halo + 1 : 3;
-  const double weight = stage.name == "denoise"                               ? 40
-                        : stage.name == "median" || stage.name == "bilateral" ? 10
-                                                                              : 1;
-  return 0.25e-9 * weight * window_rows * stage.input.size().area() * stage.input.channels;
+std::string duration_text(double seconds) {
+  if (seconds < 0.001) return "under 1 ms";
+  return seconds < 1 ? fmt::format("about {:.0f} ms", seconds * 1000)
+                     : fmt::format("about {:.1f} s", seconds);
 }
 
 }  // namespace
+
+BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine) {
+  const auto frames = static_cast<double>(job.frames.value_or(1));
+  const auto input_bytes = static_cast<double>(job.stages.front().input.bytes());
+  const double moved_bytes = frames * (input_bytes + static_cast<double>(job.stages.back().output.bytes()));
+  const auto overhead = [&](double start) {
+    return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes) +
+           kTransferSecondsPerByte * moved_bytes;
+  };
+  // Many frames keep every core busy. One frame waits for the calls that use a single thread.
+  const double on_cpu = std::max(frames * cost.work / machine.cores,
+                                 cost.serial_work + (cost.work - cost.serial_work) / machine.cores);
+  const double on_cpu_device = overhead(kCpuDeviceStartSeconds) + frames * cost.opencl_work / machine.cores;
+  const double on_device = machine.has_gpu ? overhead(kGpuStartSeconds) : on_cpu_device;
+
+  const std::string other = machine.has_gpu
+                                ? "OpenCL's start-up and transfers would add " + duration_text(on_device)
+                                : "with no GPU, OpenCL would take " + duration_text(on_device);
+  return {.backend = on_device < on_cpu ? Backend::tuned : Backend::cpu,
+          .reason = fmt::format("filtering should take the CPU {}, and {}", duration_text(on_cpu), other),
+          .automatic = true,
+          .only_with_gpu = on_cpu_device >= on_cpu};
+}
 
 BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job) {
   if (requested) return {*requested, "it was asked for"};
   const auto needy = std::ranges::find_if(job.stages, [](const Stage& stage) { return !stage.opencv; });
   if (needy != job.stages.end()) return {Backend::tuned, needy->name + " needs an OpenCL device"};
   if (job.device_named) return {Backend::tuned, "a device was named", true};
-  if (!job.frames) return {Backend::tuned, "a live source repays OpenCL's start-up", true, true};
-
-  double seconds = 0;
-  for (const Stage& stage : job.stages) seconds += cpu_seconds(stage) * *job.frames / usable_cores();
-  const bool repays = seconds > kDeviceStartSeconds;
-  return {repays ? Backend::tuned : Backend::cpu,
-          fmt::format("filtering should take the CPU about {:.0f} ms, {} than OpenCL takes to start",
-                      seconds * 1000, repays ? "more" : "less"),
-          true, true};
+  const Machine machine{.cores = usable_cores(), .has_gpu = !gpu_nodes().empty()};
+  if (!job.frames) {
+    if (!machine.has_gpu) return {Backend::cpu, "there is no GPU", true};
+    return {Backend::tuned, "a live source repays OpenCL's start-up", true, true};
+  }
+  if (job.stages.empty()) return {Backend::cpu, "no input could be opened to decide by", true};
+  return weigh_backends(job, estimate_cpu_cost(job.chain, job.stages), machine);
 }
 
 }  // namespace cvocl

@@ -7,11 +7,13 @@
 
 #include "core/stage.hpp"
 #include "engine/executor.hpp"
+#include "pipeline/cpu_cost.hpp"
 
 namespace cvocl {
 
 /// What is known of a job before anything is decoded and before any driver is loaded.
 struct JobOutline {
+  Chain chain;
   /// Bound to the first image. Empty if no input could be opened.
   std::vector<Stage> stages;
   /// Files, pages or frames. None for a live source.
@@ -32,5 +34,14 @@ struct BackendChoice {
 
 /// `requested` is none for `auto`, which takes what should finish the whole job first.
 BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job);
+
+struct Machine {
+  int cores = 1;
+  /// Told from device files, since asking a driver costs what the choice is meant to save.
+  bool has_gpu = false;
+};
+
+/// The sums behind `auto`, for a job with stages and a known number of frames.
+BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine);
 
 }  // namespace cvocl

@@ -3,26 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <opencv2/core/utility.hpp>
 
 #include "io/interrupt.hpp"
 #include "ocl/build_error.hpp"
+#include "pipeline/serial_opencv.hpp"
 #include "pipeline/stopwatch.hpp"
 
 namespace cvocl {
 namespace {
-
-/// While it lives, OpenCV's filters stay on the thread that calls them.
-class SerialOpenCv {
- public:
-  SerialOpenCv() { cv::setNumThreads(0); }
-  ~SerialOpenCv() { cv::setNumThreads(threads_); }
-  SerialOpenCv(const SerialOpenCv&) = delete;
-  SerialOpenCv& operator=(const SerialOpenCv&) = delete;
-
- private:
-  int threads_ = cv::getNumThreads();
-};
 
 /// Has the codec do most of a leading resize. The chain that it returns ends at the same size as `chain`.
 SharedChain shrink_on_load(const SharedChain& chain, StillReader& reader) {
@@ -87,7 +75,7 @@ struct Opened {
 JobOutline outline_job(const FileJob& job, std::span<const FileTask* const> queue,
                        std::vector<Opened>& opened) {
   constexpr std::size_t kMostTries = 16;
-  JobOutline outline{.frames = queue.size(), .device_named = !job.run.device.empty()};
+  JobOutline outline{.chain = *job.chain, .frames = queue.size(), .device_named = !job.run.device.empty()};
   for (const FileTask* task : queue.first(std::min(queue.size(), kMostTries))) {
     Opened& file = opened.emplace_back();
     try {

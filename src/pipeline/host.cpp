@@ -1,5 +1,6 @@
 #include "pipeline/host.hpp"
 
+#include <glob.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,16 @@ int usable_cores() {
 
 std::size_t physical_memory() {
   return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+std::vector<std::string> gpu_nodes() {
+  // Any DRM driver, ROCm, NVIDIA and its Jetson, WSL, Mali and Adreno.
+  glob_t found{};
+  glob("/dev/{dri/renderD*,kfd,nvidiactl,nvidia[0-9]*,nvhost-gpu,dxg,mali[0-9]*,kgsl-3d*}", GLOB_BRACE,
+       nullptr, &found);
+  std::vector<std::string> nodes(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return nodes;
 }
 
 std::optional<FileIdentity> identity_of(const std::string& path) {

@@ -7,12 +7,16 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace cvocl {
 
 /// The cores that this process may use: under a scheduler or in a container, fewer than the machine has.
 int usable_cores();
 std::size_t physical_memory();
+
+/// The device files through which drivers reach a GPU.
+std::vector<std::string> gpu_nodes();
 
 /// The same for all the names of one file. None if there is no such file.
 using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;

@@ -1,0 +1,313 @@
+// --compare, bench, tune, doctor and the commands that only describe, through the real program.
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "filters/registry.hpp"
+#include "io/still.hpp"
+#include "support/device.hpp"
+#include "support/pixels.hpp"
+#include "support/program.hpp"
+
+namespace cvocl::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::Not;
+
+/// Makes PoCL take logarithms for square roots.
+const Launch kWrongDriver{.environment = {{"OPENCV_OPENCL_BUILD_EXTRA_OPTIONS", "-D_cl_sqrt=_cl_log"},
+                                          {"OCL_ICD_VENDORS", "libpocl.so.2"},
+                                          {"CVOCL_DEVICE", ""}}};
+
+json json_from(std::vector<std::string> arguments, const Launch& launch = {}, int status = 0) {
+  arguments.emplace_back("--json");
+  const Outcome outcome = run_cvocl(arguments, launch);
+  EXPECT_EQ(outcome.status, status) << outcome;
+  return json::parse(outcome.out);
+}
+
+Outcome expect_run(const std::vector<std::string>& arguments, int status, const std::string& words,
+                   const Launch& launch = {}) {
+  Outcome outcome = run_cvocl(arguments, launch);
+  EXPECT_EQ(outcome.status, status) << outcome;
+  EXPECT_THAT(outcome.out + outcome.err, HasSubstr(words));
+  return outcome;
+}
+
+std::string fake(const char* name) {
+  return std::filesystem::path(cvocl_path()).replace_filename("tests") /
+         (std::string("libfake_") + name + ".so");
+}
+
+/// A folder of ICD files that the loader takes in place of the machine's.
+struct Drivers {
+  Drivers& add(const std::string& name, const std::string& library) {
+    folder.write(name + ".icd", library + "\n");
+    return *this;
+  }
+
+  [[nodiscard]] Launch launch(const std::string& fault = "") const {
+    return {
+        .environment = {{"OCL_ICD_VENDORS", folder.path()}, {"FAKE_DRIVER", fault}, {"CVOCL_DEVICE", ""}}};
+  }
+
+  Scratch folder;
+};
+
+constexpr const char* kPocl = "libpocl.so.2";
+
+Launch two_devices() {
+  Launch launch;
+  launch.environment = {
+      {"OCL_ICD_VENDORS", kPocl}, {"POCL_DEVICES", "pthread pthread"}, {"CVOCL_DEVICE", ""}};
+  return launch;
+}
+
+TEST(Devices, ListsEachDeviceAndMarksTheDefault) {
+  Launch launch = two_devices();
+  launch.environment["CVOCL_DEVICE"] = "1";
+  const json devices = json_from({"devices"}, launch)["platforms"][0]["devices"];
+  ASSERT_EQ(devices.size(), 2);
+  EXPECT_EQ(devices[0]["default"], false);
+  EXPECT_EQ(devices[1]["default"], true);
+  EXPECT_EQ(devices[1]["type"], "cpu");
+  EXPECT_THAT(expect_run({"devices"}, 0, "*  1  ", launch).out, Not(HasSubstr("cl_khr_icd")));
+  expect_run({"devices", "-v"}, 0, "cl_khr_icd", launch);
+}
+
+TEST(Devices, WithNoPlatformOnlyOpenClFails) {
+  const Drivers none;
+  EXPECT_EQ(json_from({"devices"}, none.launch())["platforms"], json::array());
+  expect_run({"sobel", "test:32x32", "--compare"}, 3, "no OpenCL platform", none.launch());
+  expect_run({"bench"}, 3, "no OpenCL platform", none.launch());
+  expect_run({"explain", "sobel"}, 0, "for a typical GPU", none.launch());
+}
+
+TEST(Devices, ADriverThatPrintsLeavesJsonValid) {
+  Drivers drivers;
+  drivers.add("pocl", kPocl).add("fake", fake("driver"));
+  const Outcome outcome = run_cvocl({"devices", "--json"}, drivers.launch());
+  EXPECT_TRUE(json::accept(outcome.out)) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("chatter"));
+}
+
+TEST(Devices, ASmallJobLoadsNoDriver) {
+  Drivers drivers;
+  drivers.add("fake", fake("driver"));
+  expect_run({"sobel", "test:64x64", "--discard", "-v"}, 0, "backend cpu: filtering should take",
+             drivers.launch("crash"));
+  expect_run({"sobel", "test:64x64", "--discard", "--no-opencl"}, 0, "cpu", drivers.launch("crash"));
+}
+
+TEST(Describe, ListAndHelpCoverTheRegistry) {
+  const json filters = json_from({"list"})["filters"];
+  ASSERT_EQ(filters.size(), builtin_filters().size());
+  const std::string list = run_cvocl({"list"}).out;
+  for (const Filter& filter : builtin_filters()) EXPECT_THAT(list, HasSubstr("  " + filter.name + " "));
+  expect_run({"help", "median"}, 0, "odd, 3..");
+  expect_run({"help", "lut"}, 0, "required");
+  expect_run({"help", "bench"}, 0, "--baseline");
+  expect_run({"help", "sobl"}, 2, "Did you mean \"sobel\"?");
+}
+
+TEST(Describe, TheDocsFilterTableIsCurrent) {
+  EXPECT_THAT(read_file("docs/filters.md"),
+              HasSubstr("<!-- filters:begin -->\n" + run_cvocl({"list", "--markdown"}).out +
+                        "<!-- filters:end -->\n"))
+      << "Run scripts/update-docs";
+}
+
+TEST(Describe, ExplainShowsFusionSourceAndStrips) {
+  const json fused = json_from({"explain", "gray,sobel,threshold", "samples/coffee.png", "--source"});
+  ASSERT_EQ(fused["passes"].size(), 1);
+  EXPECT_EQ(fused["output"]["channels"], 1);
+  EXPECT_THAT(fused["passes"][0]["source"].get<std::string>(), HasSubstr("KERNEL pass"));
+  EXPECT_EQ(json_from({"explain", "gray,sobel,threshold", "--no-fuse"})["passes"].size(), 3);
+  expect_run({"explain", "blur", "test:2000x2000", "--max-device-memory", "1M"}, 0, "in strips of");
+  expect_run({"explain", "blur", "missing.png"}, 1, "missing.png");
+}
+
+TEST(Describe, CompletionKnowsFiltersParametersAndOptions) {
+  const auto offered = [](std::vector<std::string> words) {
+    words.insert(words.begin(), {"completion", "words", "--"});
+    return run_cvocl(words).out;
+  };
+  EXPECT_EQ(offered({"gray,sob"}), "gray,sobel\n");
+  EXPECT_EQ(offered({"doc"}), "doctor\n");
+  EXPECT_EQ(offered({"canny:low=3:h"}), "canny:low=3:high=\n");
+  EXPECT_EQ(offered({"--device", "0", "erode:shape=e"}), "erode:shape=ellipse\n");
+  EXPECT_EQ(offered({"bench", "--base"}), "--baseline\n");
+  EXPECT_EQ(offered({"sobel", "--backend", "t"}), "tuned\n");
+  EXPECT_EQ(offered({"sobel", "so"}), "");
+  expect_run({"completion", "bash"}, 0, "complete -");
+}
+
+TEST(Compare, JsonHasTheContractsKeys) {
+  const json result = json_from({"sobel", "samples/coffee.png", "--compare", "--runs", "5"});
+  EXPECT_EQ(result["input"]["width"], 600);
+  EXPECT_GE(result["backends"]["cpu"]["threads"], 1);
+  for (const char* name : {"umat", "tuned"}) {
+    const json& row = result["backends"][name];
+    for (const char* key :
+         {"device_ms", "upload_ms", "download_ms", "first_run_ms", "speedup_with_transfers"}) {
+      EXPECT_GT(row.at(key).get<double>(), 0) << name << " " << key;
+    }
+    EXPECT_EQ(row["compute_ms"]["runs"], 5);
+    EXPECT_GT(row["total_ms"]["median"], row["compute_ms"]["median"]);
+    EXPECT_DOUBLE_EQ(row["speedup"], result["backends"]["cpu"]["compute_ms"]["median"].get<double>() /
+                                         row["compute_ms"]["median"].get<double>());
+    EXPECT_EQ(row["stages"][0]["ran_on"], "device");
+  }
+  EXPECT_EQ(result["backends"]["tuned"]["max_diff"], 0);
+}
+
+TEST(Compare, WritesFilesOnlyWhenAsked) {
+  const Scratch scratch;
+  const std::string name = "<b>&.png";
+  scratch.write(name, read_file("samples/coffee.png"));
+  const Launch here{.folder = scratch.path()};
+  expect_run({"sobel", name, "--compare", "--runs", "2"}, 0, "identical", here);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path()), {}), 1);
+
+  expect_run(
+      {"sobel", name, "--compare", "--runs", "2", "-o", "o.png", "--diff", "d.png", "--report", "r.html"}, 0,
+      "encoding", here);
+  EXPECT_TRUE(same_pixels(read_still(scratch / "o.png").pixels,
+                          apply("sobel", read_still(scratch / name).pixels, Backend::cpu)));
+  EXPECT_EQ(read_still(scratch / "d.png").pixels.size(), cv::Size(600, 400));
+  const std::string page = read_file(scratch / "r.html");
+  EXPECT_THAT(page, HasSubstr("&lt;b&gt;&amp;.png"));
+  EXPECT_THAT(page, HasSubstr("<polyline"));
+
+  for (const char* option : {"--diff", "--report"}) {
+    expect_run({"sobel", name, "--compare", option, "./" + name}, 2, "would replace", here);
+  }
+  EXPECT_EQ(read_file(scratch / name), read_file("samples/coffee.png"));
+}
+
+TEST(Compare, WrongPixelsAreStatus4) {
+  expect_run({"sobel", "test:64x48", "--compare", "--runs", "1"}, 4, "stage 1 (sobel) is off", kWrongDriver);
+}
+
+TEST(Compare, AFallbackIsNamedAndFailsStrict) {
+  expect_run({"median:15", "test:64x48:gray", "--compare", "--runs", "1"}, 0, "on CPU");
+  expect_run({"median:15", "test:64x48:gray", "--compare", "--runs", "1", "--strict"}, 3,
+             "umat ran median on the CPU");
+}
+
+TEST(Compare, AUsersKernelRunsOnEachDeviceOrAgainstAChain) {
+  const std::vector<std::string> invert{"--expr", "1 - p", "test:64x48:gray", "--compare", "--runs", "2"};
+  const json alone = json_from(invert, two_devices());
+  ASSERT_EQ(alone["devices"].size(), 2);
+  EXPECT_FALSE(alone["backends"].contains("cpu"));
+  EXPECT_EQ(alone["devices"][1]["backends"]["tuned"]["is_reference"], false);
+
+  const auto against = [&](const char* chain) {
+    std::vector<std::string> arguments = invert;
+    arguments.insert(arguments.end(), {"--against", chain});
+    return arguments;
+  };
+  EXPECT_GT(json_from(against("invert"))["backends"]["tuned"]["speedup"].get<double>(), 0);
+  expect_run(against("copy"), 4, "from that of --against");
+  expect_run(against("resize:0.5"), 2, "must agree");
+}
+
+TEST(Bench, ChecksAPeersOutputAndStatus) {
+  const json suite = json_from({"bench", "test:96x80", "--only", "sobel,canny,matmul", "--matrix", "128",
+                                "--clock", "events", "--cuda", fake("cuda")})["devices"][0];
+  const json& sobel = suite["filters"][0]["backends"];
+  const json& canny = suite["filters"][1]["backends"];
+  EXPECT_EQ(sobel["npp"]["max_diff"], 0);
+  EXPECT_LT(sobel["tuned"]["over_best_peer"], 0.01);
+  EXPECT_EQ(canny["npp"]["is_peer"], false);
+  EXPECT_GT(canny["tuned"]["over_best_peer"], 0.01);
+  EXPECT_LT(suite["matmul"]["backends"]["cublas"]["relative_error"], 1e-5);
+  expect_run({"bench", "median:15", "test:64x48:gray", "--cuda", fake("cuda")}, 3,
+             "NPP returned status -9999");
+}
+
+TEST(Bench, SavesResultsAndComparesWithThem) {
+  const Scratch scratch;
+  const std::vector<std::string> arguments{"bench", "sobel", "--sizes", "64x48", "--only", "transfers"};
+  json saved = json_from(arguments);
+  EXPECT_EQ(saved["devices"][0]["transfers"].size(), 8);
+  saved["devices"][0]["filters"][0]["backends"]["tuned"]["time_ms"].update({{"median", 1e9}, {"spread", 0}});
+  const std::string baseline = scratch.write("old.json", saved.dump());
+  const Outcome outcome = expect_run(
+      {"bench", "sobel", "--sizes", "64x48", "--baseline", baseline, "--csv", "--report", scratch / "r.html"},
+      0, "faster");
+  EXPECT_THAT(outcome.out, HasSubstr("\"filters\",\"sobel\",\"64x48 RGB 8-bit\",\"tuned\","));
+  EXPECT_THAT(read_file(scratch / "r.html"), HasSubstr("Output of tuned"));
+  expect_run({"bench", "--baseline", scratch.write("bad.json", "{\"format\": 1}")}, 1, "is not a result of");
+  expect_run({"bench", "--baseline", baseline, "--report", baseline}, 2, "would replace");
+  expect_run({"bench", "--only", "matmull"}, 2, "Did you mean \"matmul\"?");
+}
+
+TEST(Tune, LaterRunsUseTheFileUntilItIsDamagedOrReset) {
+  const Scratch cache;
+  const Launch launch{.environment = {{"XDG_CACHE_HOME", cache.path()}}};
+  const json tuned = json_from({"tune", "invert", "test:64x48", "--budget", "0.01"}, launch)["devices"][0];
+  const std::string path = tuned["file"];
+  json file = json::parse(read_file(path));
+  const json tiling{{"span", 2}, {"rows", 3}, {"group_x", 4}, {"group_y", 2}};
+  file["tilings"][tuned["kernels"][0]["kernel"].get<std::string>()] = tiling;
+  cache.write(path, file.dump());
+  EXPECT_EQ(json_from({"explain", "invert"}, launch)["passes"][0]["tiling"], tiling);
+  const std::vector<std::string> job{"invert", "test:64x48", "--discard", "--backend", "tuned", "-v"};
+  expect_run(job, 0, "using 1 tuned shapes", launch);
+
+  cache.write(path, "{\"format\": 1, ");
+  expect_run(job, 0, "which is damaged", launch);
+  expect_run({"tune", "--reset"}, 0, "removed", launch);
+  EXPECT_FALSE(std::filesystem::exists(path));
+}
+
+std::string ids_of(const json& report) {
+  std::string ids;
+  for (const json& finding : report["findings"]) ids += finding["id"].get<std::string>() + " ";
+  return ids;
+}
+
+TEST(Doctor, ExplainsWhyNoDriverLoads) {
+  Drivers drivers;
+  EXPECT_THAT(ids_of(json_from({"doctor"}, drivers.launch(), 3)),
+              HasSubstr("no-icd-file unregistered-driver"));
+  drivers.add("gone", "libgone.so.1");
+  expect_run({"doctor"}, 3, "gone.icd names a library that is missing", drivers.launch());
+  expect_run({"doctor"}, 3, "turns OpenCL off", {.environment = {{"OPENCV_OPENCL_RUNTIME", "disabled"}}});
+}
+
+TEST(Doctor, OutlivesADriverThatCrashesOrHangsAsItLoads) {
+  Drivers drivers;
+  drivers.add("fake", fake("driver"));
+  EXPECT_THAT(ids_of(json_from({"doctor", "--timeout", "0.5", "--no-check"}, drivers.launch("hang"), 3)),
+              HasSubstr("driver-hung"));
+  drivers.add("pocl", kPocl);
+  const json report = json_from({"doctor", "sobel"}, drivers.launch("crash"), 3);
+  EXPECT_THAT(ids_of(report), HasSubstr("driver-crashed"));
+  EXPECT_EQ(report["devices"][0]["checks"][0]["status"], "right");
+}
+
+TEST(Doctor, GoesOnAfterACrashInAKernel) {
+  const Scratch scratch;
+  const std::string crash = scratch.write("crash.cl", R"(
+    kernel void crash(global uchar* src, int src_step, int src_offset,
+                      global uchar* dst, int dst_step, int dst_offset, int rows, int cols) {
+      *(volatile global uchar*)(size_t)dst_offset = 1;
+    })");
+  const json checks =
+      json_from({"doctor", crash, "sobel", "--device", "0"}, two_devices(), 3)["devices"][0]["checks"];
+  EXPECT_EQ(checks[0]["status"], "crashed");
+  EXPECT_EQ(checks[1]["status"], "right");
+}
+
+TEST(Doctor, WrongPixelsAreStatus4) {
+  expect_run({"doctor", "sobel"}, 0, "1 of 1 checks agree");
+  expect_run({"doctor", "sobel"}, 4, "sobel: wrong pixels", kWrongDriver);
+}
+
+}  // namespace
+}  // namespace cvocl::test

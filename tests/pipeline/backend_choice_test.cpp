@@ -1,0 +1,55 @@
+#include "pipeline/backend_choice.hpp"
+
+#include <gtest/gtest.h>
+
+namespace cvocl {
+namespace {
+
+const Machine kGpuHost{.cores = 16, .has_gpu = true};
+const Machine kNoGpu{.cores = 2, .has_gpu = false};
+
+JobOutline job_of(const char* chain, cv::Size size, std::size_t frames = 1) {
+  JobOutline job;
+  job.chain = parse_chain(chain);
+  job.stages = bind_chain(job.chain, {size.width, size.height, 3});
+  job.frames = frames;
+  return job;
+}
+
+TEST(BackendChoice, AGpuMustRepayItsStartUp) {
+  const CpuCost light{.work = 0.05, .serial_work = 0.05, .opencl_work = 0.1};
+  EXPECT_EQ(weigh_backends(job_of("sobel", {3840, 2160}), light, kGpuHost).backend, Backend::cpu);
+  EXPECT_EQ(weigh_backends(job_of("sobel", {3840, 2160}, 50), light, kGpuHost).backend, Backend::cpu);
+  const BackendChoice many = weigh_backends(job_of("sobel", {3840, 2160}, 5000), {0.2, 0.2, 0.4}, kGpuHost);
+  EXPECT_EQ(many.backend, Backend::tuned);
+  EXPECT_TRUE(many.only_with_gpu);
+}
+
+TEST(BackendChoice, OneFrameGainsFromCoresOnlyWhereOpenCvUsesThem) {
+  const JobOutline job = job_of("median:9", {5470, 3646});
+  EXPECT_EQ(weigh_backends(job, {.work = 1.5, .serial_work = 1.5}, kGpuHost).backend, Backend::tuned);
+  EXPECT_EQ(weigh_backends(job, {.work = 1.5, .serial_work = 0}, kGpuHost).backend, Backend::cpu);
+}
+
+TEST(BackendChoice, WithNoGpuOnlyFasterKernelsCount) {
+  const JobOutline job = job_of("median:9", {3840, 2160}, 50);
+  EXPECT_EQ(weigh_backends(job, {.work = 1, .serial_work = 1, .opencl_work = 2}, kNoGpu).backend,
+            Backend::cpu);
+  const BackendChoice choice = weigh_backends(job, {.work = 1, .serial_work = 1, .opencl_work = 0.5}, kNoGpu);
+  EXPECT_EQ(choice.backend, Backend::tuned);
+  EXPECT_FALSE(choice.only_with_gpu);
+}
+
+TEST(BackendChoice, EstimatesAnyChainOnAnySize) {
+  for (const char* chain : {"blur:50", "crop:0:0:1:1,median:9", "rotate:30,canny", "resize:7x5,clahe,otsu"}) {
+    for (const cv::Size size : {cv::Size(1, 1), cv::Size(30000, 20000)}) {
+      const JobOutline job = job_of(chain, size);
+      const CpuCost cost = estimate_cpu_cost(job.chain, job.stages);
+      EXPECT_GT(cost.work, 0) << chain;
+      EXPECT_LE(cost.serial_work, cost.work) << chain;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cvocl
