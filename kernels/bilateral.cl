@@ -31,15 +31,7 @@ INLINE Value power_of_two(Value exponent) {
 #else
 #define WIDTH 1
 #define Value float
-#if defined(EXP_E)
-#define power_of_two(x) native_exp(x)
-#elif defined(EXP_HALF)
-#define power_of_two half_exp2
-#elif defined(EXP_FULL)
 #define power_of_two exp2
-#else
-#define power_of_two native_exp2
-#endif
 
 INLINE Value value_at(local const float* row, int x) {
   if (SPAN < 4) return row[x];
@@ -74,13 +66,7 @@ INLINE void add_neighbour(Output* output, local const float* row, int x, float e
   UNROLL for (int c = 0; c < COLOURS; ++c) colour[c] = value_at(row + c * PLANE, x);
   Value distance = fabs(colour[0] - output->centre[0]);
   UNROLL for (int c = 1; c < COLOURS; ++c) distance += fabs(colour[c] - output->centre[c]);
-#ifdef NEG_LAST
-  const Value weight = power_of_two(-mad(distance, distance, (Value)(-exponent)));
-#elif defined(RECIP)
-  const Value weight = native_recip(power_of_two(mad(distance, distance, (Value)(-exponent))));
-#else
   const Value weight = power_of_two(mad(-distance, distance, (Value)(exponent)));
-#endif
   UNROLL for (int c = 0; c < COLOURS; ++c) output->sum[c] = mad(colour[c], weight, output->sum[c]);
   output->weight += weight;
 }

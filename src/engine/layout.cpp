@@ -19,6 +19,9 @@ void choose_item(Pass& pass) {
   const int channels = covered_shape(pass).channels;
   Tiling& tiling = pass.tiling;
   if (pass.kernel.unit == KernelStep::Unit::pixels) {
+    // A tile is read by the word, so a work-item must start on one.
+    while (pass.kernel.tile_radius && tiling.span * pass.kernel_input.pixel_bytes() % 4 != 0)
+      tiling.span *= 2;
     pass.item_samples = tiling.span * channels;
     return;
   }
