@@ -12,12 +12,12 @@
 // Contraction across two fused steps would change pixels. Kernels write mad() where they want it.
 #pragma OPENCL FP_CONTRACT OFF
 
-// Inlining a function with restrict parameters leaves an intrinsic that Oclgrind cannot run.
+// Inlining a function that takes restrict pointers or returns a struct leaves an intrinsic that Oclgrind cannot run.
 #if defined(__SPIR__) && !defined(__OPTIMIZE__)
-#define restrict
-#endif
-
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define JOIN_EXPANDED(a, b) a##b

@@ -1,9 +1,9 @@
 // A 3D colour table with `last` + 1 entries a side, red varying fastest. Interpolation is tetrahedral: it walks
 // from a cell's first corner to its last, along the axis with the largest fraction first.
 INLINE OutPixel POINT(InPixel p, Place at, global const float4* table, int last, float4 scale, float4 offset) {
-  const float3 position = fmin(fmax((convert_float4(BGR ? p.zyxw : p) * scale + offset).xyz, 0.0f), (float)last);
-  const int3 cell = min(convert_int3(position), last - 1);
-  const float3 t = position - convert_float3(cell);
+  const float4 position = fmin(fmax(convert_float4(BGR ? p.zyxw : p) * scale + offset, 0.0f), (float)last);
+  const int4 cell = min(convert_int4(position), (int4)(last - 1));
+  const float4 t = position - convert_float4(cell);
   const float most = fmax(fmax(t.x, t.y), t.z);
   const float least = fmin(fmin(t.x, t.y), t.z);
   const float middle = fmax(fmin(t.x, t.y), fmin(fmax(t.x, t.y), t.z));

@@ -152,7 +152,7 @@ Filter denoise_filter() {
                      .by_default("10"),
                  Param::odd("patch", 3, 15, "Width of the surroundings that are compared").by_default("7"),
                  Param::odd("search", 3, 41, "Width of the window that is averaged").by_default("21")},
-      .examples = {"denoise:8:search=7"},
+      .examples = {"denoise:8:search=3"},
       .bind = bind_denoise};
 }
 

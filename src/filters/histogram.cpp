@@ -132,7 +132,8 @@ Stage luma_stage(const Shape& input, Tolerance tolerance, OpenCvCall call, Steps
       cv::extractChannel(ycrcb, luma, 0);
       on_gray(luma, changed, temporaries);
       cv::insertChannel(changed, ycrcb, 0);
-      cv::cvtColor(ycrcb, dst, bgr ? cv::COLOR_YCrCb2BGR : cv::COLOR_YCrCb2RGB);
+      // Without the channel count, OpenCV converts a UMat on the host.
+      cv::cvtColor(ycrcb, dst, bgr ? cv::COLOR_YCrCb2BGR : cv::COLOR_YCrCb2RGB, 3);
     };
   }
   return {.output = input,
@@ -216,7 +217,7 @@ Filter clahe() {
                          "tiles", 1, 64,
                          fmt::format("Tiles along each side; up to {} for deep images", kMostDeepTiles))
                          .by_default("8")},
-          .examples = {"clahe:3:4"},
+          .examples = {"clahe:3:2"},
           .bind = [](const Args& args, const Shape& input) {
             return clahe_stage(input, args.real("clip"), args.integer("tiles"));
           }};

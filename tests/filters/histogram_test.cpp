@@ -69,6 +69,15 @@ TEST(Histogram, OtsuWorksWithoutDoubles) {
   EXPECT_TRUE(test::same_pixels(result, test::apply("otsu", image, Backend::cpu)));
 }
 
+TEST(Histogram, ClaheMatchesTheCpuWithAnyTilesAndClip) {
+  const cv::Mat image = test_picture({131, 72, 3}, 1);
+  for (const char* chain : {"clahe", "clahe:0:1", "clahe:40:7", "clahe:2:64"}) {
+    EXPECT_TRUE(test::same_pixels(test::apply(chain, image, Backend::tuned),
+                                  test::apply(chain, image, Backend::cpu), {1}))
+        << chain;
+  }
+}
+
 TEST(Histogram, ClaheRefusesTooManyDeepTiles) {
   EXPECT_THAT(test::refusal("clahe:2:64", {600, 400, 1, Depth::u16}), testing::HasSubstr("up to 32 tiles"));
 }
