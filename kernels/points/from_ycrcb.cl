@@ -6,7 +6,8 @@ INLINE OutPixel POINT(InPixel p, Place at) {
 #else
   const int white = IN_WHITE;
   const int2 c = p.yz - (white + 1) / 2;
-  p.xyz = clamp(p.x + (((int3)(22987 * c.x, -11698 * c.x - 5636 * c.y, 29049 * c.y) + 8192) >> 14), 0, white);
+  const int4 chroma = ((int4)(22987 * c.x, -11698 * c.x - 5636 * c.y, 29049 * c.y, 0) + 8192) >> 14;
+  p.xyz = clamp(p.x + chroma, (int4)(0), (int4)(white)).xyz;
 #endif
   return BGR ? p.zyxw : p;
 }

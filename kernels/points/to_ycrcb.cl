@@ -7,7 +7,7 @@ INLINE OutPixel POINT(InPixel p, Place at) {
 #else
   const int white = IN_WHITE;
   p.x = (4899 * rgb.x + 9617 * rgb.y + 1868 * rgb.z + 8192) >> 14;
-  p.yz = clamp((((rgb.xz - p.x) * (int2)(11682, 9241) + 8192) >> 14) + (white + 1) / 2, 0, white);
+  p.yz = clamp((((rgb.xz - p.x) * (int2)(11682, 9241) + 8192) >> 14) + (white + 1) / 2, (int2)(0), (int2)(white));
 #endif
   return p;
 }
