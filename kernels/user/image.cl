@@ -1,7 +1,15 @@
 // All that a user's function sees of cvocl: Image, fetch and sample. It comes before kernels/lib in a program,
 // and its other names start with cvocl_, which leaves every ordinary name to the user.
 
+// As in base.cl, Oclgrind cannot run what forced inlining leaves behind.
+#if defined(__SPIR__) && !defined(__OPTIMIZE__)
+#define CVOCL_INLINE static inline
+#else
 #define CVOCL_INLINE static inline __attribute__((always_inline))
+#endif
+
+// The bits of 2^23. One function takes them off and the next adds them, which cancels between fused files.
+#define CVOCL_EXPONENT 0x4b000000
 
 enum { CVOCL_ONE_PIXEL, CVOCL_TILE, CVOCL_MEMORY };
 
@@ -34,7 +42,7 @@ typedef struct {
 // on GPUs, and one fma then takes off the exponent's part and scales the rest. White gives exactly 1.
 CVOCL_INLINE float4 cvocl_to_unit(int4 bits, int bytes, bool bgr) {
   const float step = bytes == 1 ? 1.0f / 255 : 1.0f / 65535;
-  const float4 p = bytes == 4 ? as_float4(bits) : fma(as_float4(bits | 0x4b000000), (float4)(step), (float4)(-0x1p23f * step));
+  const float4 p = bytes == 4 ? as_float4(bits) : fma(as_float4(bits + CVOCL_EXPONENT), (float4)(step), (float4)(-0x1p23f * step));
   return bgr ? p.zyxw : p;
 }
 
@@ -47,7 +55,7 @@ CVOCL_INLINE int4 cvocl_from_unit(float4 p, int bytes, bool bgr, bool gray, int 
   if (bgr) p = p.zyxw;
   if (bytes == 4) return as_int4(p) ^ (frame >> 31);
   const float white = bytes == 1 ? 255 : 65535;
-  return as_int4(fma(fmin(fmax(p, 0.0f), 1.0f), (float4)(white), (float4)(0x1p23f))) & (int)white;
+  return as_int4(fma(fmin(fmax(p, 0.0f), 1.0f), (float4)(white), (float4)(0x1p23f))) - CVOCL_EXPONENT;
 }
 
 #define CVOCL_SAMPLE(space, at, channel, bytes) \

@@ -33,6 +33,10 @@ bench::Json filter_json(const Filter& filter) {
       json["choices"] = param.choices;
     } else if (param.kind != Param::Kind::text) {
       json["default"] = bench::or_null(parse_number(param.fallback.value_or("")));
+      if (param.count > 1) {
+        json["count"] = param.count;
+        json["default"] = bench::or_null(parse_numbers(param.fallback.value_or("")));
+      }
       json["min"] = param.min;
       json["max"] = param.max;
     }

@@ -33,6 +33,7 @@ std::string tidied(const std::string& log, const std::string& source) {
   // NVIDIA counts the lines of the whole program, whatever #line says.
   static const std::regex kProgramLine(R"(^<kernel>:(\d{1,9}))");
   static const std::regex kDiagnostic(R"(:\d+: (fatal error|error|warning|note): )");
+  static const std::regex kNotTheUsers(R"(^(cl_kernel\.h|opencl-c[-a-z]*\.h|generated):)");
   // A log may quote a line of any length, and std::regex recurses on each character.
   constexpr std::size_t kLongestLine = 1000;
 
@@ -46,9 +47,7 @@ std::string tidied(const std::string& log, const std::string& source) {
     }
     if (std::smatch found; std::regex_search(line, found, kDiagnostic)) {
       // One wrong call gets a note, with its quotation, for each of the driver's dozens of overloads.
-      const bool is_aside =
-          found[1] == "note" && (line.starts_with("cl_kernel.h:") || line.starts_with("generated:"));
-      wanted = found[1] == "note" ? wanted && !is_aside : found[1] != "warning";
+      wanted = found[1] == "note" ? wanted && !std::regex_search(line, kNotTheUsers) : found[1] != "warning";
     }
     if (wanted && line.find_first_not_of(" \t\r") != std::string::npos) result += "\n" + line;
   }

@@ -196,6 +196,8 @@ TEST_F(UserFile, HasAHaloOnlyWithARadius) {
   EXPECT_EQ(bind_chain(parse(kGain), kRgb).front().halo, 0);
   EXPECT_EQ(bind_chain(parse("// @radius 3   how far\n" + pixel), kRgb).front().halo, 3);
   EXPECT_EQ(bind_chain(parse(pixel), kRgb).front().halo, std::nullopt);
+  EXPECT_EQ(bind_chain(parse("// @radius 2\nkernel void k(" + kOpenCvArguments + ") {}"), kRgb).front().halo,
+            2);
 }
 
 TEST_F(UserFile, IsAcceptedOrExplainedHoweverItIsMangled) {

@@ -91,8 +91,8 @@ class Reader {
     if (tag == "@param") return read_param(std::move(words), comment.position);
     if (tag == "@drag") return read_drag(std::move(words));
     if (tag == "@wheel") return read_wheel(take(words));
-    if (entry_.is_raw()) return;
     if (tag == "@radius") return read_radius(take(words));
+    if (entry_.is_raw()) return;
     if (tag == "@output") return read_output(take(words));
     const std::string hint = tag.starts_with("@param[") || tag == "@par"
                                  ? ""

@@ -113,7 +113,10 @@ Stage raw_stage(const Kernel& kernel, const Values& values, const Shape& input) 
                         .sources = {{"generated", call.source}},
                         .output = input,
                         .own_launch = std::bind_front(opencv ? opencv_launch : ffmpeg_launch, call)};
-  Stage stage{.output = input, .tolerance = Tolerance::one_level(), .steps = {KeepStep{}, step, KeepStep{}}};
+  Stage stage{.output = input,
+              .halo = kernel.annotations.radius,
+              .tolerance = Tolerance::one_level(),
+              .steps = {KeepStep{}, step, KeepStep{}}};
   // Each kernel gets the order that it was written for.
   if (input.has_colour() && input.order != (opencv ? ChannelOrder::bgr : ChannelOrder::rgb)) {
     const PointStep swap{"swap", kernel_file("user/swap.cl"), input};
