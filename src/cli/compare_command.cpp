@@ -63,8 +63,9 @@ const bench::BackendResult& row_to_draw(const bench::Comparison& comparison) {
 
 class ImageComparison {
  public:
-  explicit ImageComparison(const Options& options)
+  ImageComparison(const Options& options, const ComparedFrame* frame)
       : options_(options),
+        frame_(frame),
         job_(file_job(options)),
         task_(plan_files(file_request(options, *job_.chain)).at(0)),
         bar_(options) {
@@ -78,7 +79,8 @@ class ImageComparison {
   }
 
   ExitStatus run() {
-    read();
+    if (frame_ != nullptr) still_.pixels = frame_->pixels;
+    if (frame_ == nullptr) read();
     measure();
     if (options_.strict) refuse_cpu_stages(comparison_);
     // The figures are printed even if a file cannot be written.
@@ -191,6 +193,7 @@ class ImageComparison {
     document.update({{"decode_ms", decode_ms_},
                      {"encode_ms", bench::or_null(encode_ms_)},
                      {"opencl_start_ms", start_ms_}});
+    if (frame_ != nullptr) frame_->amend(document);
     print_json(document);
   }
 
@@ -198,15 +201,20 @@ class ImageComparison {
     std::string text = fmt::format("{}{} · {} · {}\n", styled(Style::bold, options_.chain),
                                    against_.empty() ? "" : " against " + options_.against, task_.input,
                                    to_string(Shape::of(still_.pixels)));
+    if (frame_ != nullptr) text += frame_->text;
     text += compare_tables(comparison_);
-    text += styled(Style::dim, fmt::format("Not in these times: starting OpenCL {}, decoding {}{}.",
-                                           time_text(start_ms_), time_text(decode_ms_),
-                                           encode_ms_ ? ", encoding " + time_text(*encode_ms_) : ""));
+    const std::string left_out =
+        fmt::format("starting OpenCL {}, decoding {}{}", time_text(start_ms_), time_text(decode_ms_),
+                    encode_ms_ ? ", encoding " + time_text(*encode_ms_) : "");
+    text += styled(Style::dim,
+                   fmt::format("Not in these times: {}.",
+                               frame_ != nullptr ? "starting OpenCL, decoding and encoding" : left_out));
     for (const std::string& file : written_) text += "\nwrote " + file;
     print(text + "\n");
   }
 
   const Options& options_;
+  const ComparedFrame* frame_;
   FileJob job_;
   FileTask task_;
   ActivityBar bar_;
@@ -222,8 +230,8 @@ class ImageComparison {
 
 }  // namespace
 
-ExitStatus compare_command(const Options& options) {
-  return ImageComparison(options).run();
+ExitStatus compare_command(const Options& options, const ComparedFrame* frame) {
+  return ImageComparison(options, frame).run();
 }
 
 }  // namespace cvocl::cli

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/table.hpp"
 #include "core/error.hpp"
+#include "io/camera.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -54,6 +55,26 @@ std::string platform_lines(const ocl::PlatformInfo& platform, std::optional<int>
   return platform.devices.empty() ? text + "      no devices\n" : text;
 }
 
+std::string camera_lines(const Camera& camera) {
+  std::string text = fmt::format("{}  {} ({})\n", styled(Style::bold, fmt::format("cam:{}", camera.index)),
+                                 camera.name, camera.device());
+  if (!camera.problem.empty()) text += "      " + styled(Style::red, camera.problem) + "\n";
+  for (const std::string& line : describe_modes(camera)) text += "      " + line + "\n";
+  return text;
+}
+
+bench::Json json_of(const Camera& camera) {
+  bench::Json modes = bench::Json::array();
+  for (const auto& [format, compressed, size, fps] : camera.modes) {
+    modes.push_back({{"format", format}, {"width", size.width}, {"height", size.height}, {"fps", fps}});
+  }
+  return {{"index", camera.index},
+          {"name", camera.name},
+          {"path", camera.device()},
+          {"problem", camera.problem.empty() ? bench::Json() : bench::Json(camera.problem)},
+          {"modes", modes}};
+}
+
 }  // namespace
 
 ExitStatus devices_command(const Options& options) {
@@ -62,6 +83,8 @@ ExitStatus devices_command(const Options& options) {
     bench::Json document{{"platforms", bench::Json::array()}};
     for (const auto& platform : ocl::platforms())
       document["platforms"].push_back(bench::json_of(platform, chosen));
+    document["cameras"] = bench::Json::array();
+    for (const Camera& camera : list_cameras()) document["cameras"].push_back(json_of(camera));
     print_json(document);
     return ExitStatus::done;
   }
@@ -69,6 +92,7 @@ ExitStatus devices_command(const Options& options) {
   for (const auto& platform : ocl::platforms())
     blocks.push_back(platform_lines(platform, chosen, options.verbose));
   if (blocks.empty()) blocks.emplace_back("There is no OpenCL platform, so filters run on the CPU.\n");
+  for (const Camera& camera : list_cameras()) blocks.push_back(camera_lines(camera));
   print(fmt::format("{}", fmt::join(blocks, "\n")));
   return ExitStatus::done;
 }

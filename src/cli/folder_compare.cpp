@@ -104,6 +104,9 @@ ExitStatus compare_on_folder(const Options& options, FileJob job, std::vector<Fi
   if (!options.diff.empty() || !options.against.empty() || !options.report.empty()) {
     throw UsageError("--diff, --against and --report compare one image; name a single file");
   }
+  if (std::erase_if(tasks, [](const FileTask& task) { return task.video; }) > 0) {
+    log_warning("videos are left out of a folder's comparison; name one to compare it");
+  }
   const auto images =
       static_cast<std::size_t>(std::ranges::count(tasks, FileTask::Action::filter, &FileTask::action));
   if (images == 0) throw IoError("there is no image to compare on");

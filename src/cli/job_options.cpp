@@ -7,6 +7,7 @@
 
 #include "cli/option_values.hpp"
 #include "cli/stored_tuning.hpp"
+#include "io/video_format.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -59,7 +60,8 @@ RunSettings run_settings(const Options& options) {
 
 WriteOptions write_options(const Options& options) {
   WriteOptions write{.strip = options.strip};
-  if (!options.format.empty()) write.format = &find_format(options.format);
+  if (!options.format.empty() && !is_video_extension(options.format))
+    write.format = &find_format(options.format);
   if (options.quality) write.quality = std::max(1, *options.quality);
   if (!options.background.empty()) write.background = parse_colour(options.background);
   return write;
@@ -71,7 +73,9 @@ FileJob file_job(const Options& options) {
           .read = {options.max_pixels},
           .write = write_options(options),
           .fast_shrink = options.fast_shrink,
-          .jobs = options.jobs};
+          .jobs = options.jobs,
+          .video = {options.frames, options.duration, options.realtime, options.size, options.fps,
+                    options.codec}};
 }
 
 FileRequest file_request(const Options& options, const Chain& chain) {

@@ -74,6 +74,7 @@ void JobSummary::add_done(const FileTask& task, const FileResult& result) {
                  {"stages", stages},
                  {"strips", report.execution.strips},
                  {"warnings", result.warnings}});
+  if (result.video) record["frames"] = result.video->frames;
   records_.push_back(dump(record));
   records_.back().shrink_to_fit();
 }

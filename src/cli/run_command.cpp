@@ -12,6 +12,7 @@
 #include "cli/job_summary.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/side_files.hpp"
+#include "cli/video_command.hpp"
 #include "io/interrupt.hpp"
 #include "io/output_file.hpp"
 
@@ -69,11 +70,19 @@ class FileRun {
       if (task.action == Action::fail) failed(task, std::make_exception_ptr(IoError(task.reason)));
       if (task.action == Action::skip) skipped(task);
     }
-    const BackendChoice choice = run_files(job_, tasks_, [&](const FileTask& task, const FileResult& result) {
+    const auto finished = [&](const FileTask& task, const FileResult& result) {
       ended_[&task - tasks_.data()] = true;
       result.failure ? failed(task, result.failure) : done(task, result);
       progress_.advance();
-    });
+    };
+    const BackendChoice choice = run_files(job_, tasks_, finished);
+    // One at a time, since a video's codecs use every core.
+    for (const FileTask& task : tasks_) {
+      if (!task.video || task.action != Action::filter || interrupt_requested()) continue;
+      progress_.erase();
+      const FileResult result = filter_video(options_, job_, task);
+      if (!interrupt_requested()) finished(task, result);
+    }
     progress_.erase();
     for (std::size_t i = 0; i < tasks_.size(); ++i) {
       if (tasks_[i].action == Action::filter && !ended_[i]) summary_.add_other(tasks_[i], "interrupted", "");
@@ -133,8 +142,18 @@ class FileRun {
 ExitStatus run_on_files(const Options& options) {
   const Stopwatch clock;
   const FileJob job = file_job(options);
-  const FileRequest request = file_request(options, *job.chain);
+  FileRequest request = file_request(options, *job.chain);
   const bool batch = is_batch(request);
+  if (batch) refuse_live_options(options);
+  if (!batch && is_moving(options)) {
+    request.moving = true;
+    request.discard |= wants_window(options) && options.output.empty();
+    const std::vector<FileTask> tasks = plan_files(request);
+    if (!options.dry_run && !tasks.empty() && tasks.front().action == Action::filter) {
+      refuse_overwriting({tasks.front().output}, files_of(*job.chain));
+      return video_command(options, job, tasks.front());
+    }
+  }
 
   // One image has nothing to wind up, so there Ctrl-C keeps its immediate effect.
   const InterruptScope interrupts(batch ? InterruptScope::Mode::finish : InterruptScope::Mode::exit);

@@ -99,7 +99,7 @@ BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
   }
   std::vector<const FileTask*> queue;
   for (const FileTask& task : tasks) {
-    if (task.action == FileTask::Action::filter) queue.push_back(&task);
+    if (task.action == FileTask::Action::filter && !task.video) queue.push_back(&task);
   }
   if (queue.empty()) return {Backend::cpu, "there is nothing to filter"};
 

@@ -8,6 +8,7 @@
 #include "io/still.hpp"
 #include "pipeline/file_plan.hpp"
 #include "pipeline/runner.hpp"
+#include "pipeline/video_settings.hpp"
 
 namespace cvocl {
 
@@ -21,6 +22,7 @@ struct FileJob {
   bool fast_shrink = false;
   /// Files at once. By default enough to keep every core busy.
   std::optional<int> jobs;
+  VideoSettings video;
 };
 
 struct FileResult {
@@ -33,9 +35,10 @@ struct FileResult {
   /// Of the last page, with the times of all.
   FrameReport report;
   double encode_seconds = 0;
+  std::optional<VideoResult> video;
 };
 
-/// Filters the tasks whose action is `filter`, and calls `finished` for each, from one thread at a time. A
+/// Filters the stills whose action is `filter`, and calls `finished` for each, from one thread at a time. A
 /// file that fails does not stop the others; what would fail them all, such as a missing device, is thrown.
 /// After an interrupt it returns early. Returns the backend that was chosen.
 BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,

@@ -10,8 +10,11 @@
 
 #include "core/error.hpp"
 #include "io/still.hpp"
+#include "io/video.hpp"
+#include "io/video_format.hpp"
 #include "pipeline/folder_walk.hpp"
 #include "pipeline/host.hpp"
+#include "pipeline/video_plan.hpp"
 
 namespace cvocl {
 namespace {
@@ -64,7 +67,7 @@ fs::path common_folder(const std::vector<std::string>& paths) {
 fs::path output_name(const std::string& input, fs::path name, const FileRequest& request) {
   const bool named_as_image = format_of_path(input) != nullptr || substitute_format(input) != nullptr;
   if (input.starts_with("test:")) name = "test.png";
-  std::string extension = request.format;
+  std::string extension = is_video_extension(request.format) ? "" : request.format;
   if (extension.empty()) {
     if (format_of_path(name) != nullptr) return name;
     const StillFormat* format = substitute_format(input);
@@ -77,6 +80,7 @@ fs::path output_name(const std::string& input, fs::path name, const FileRequest&
 }
 
 FileTask plan_single(const FileRequest& request) {
+  if (request.moving) return plan_video(request);
   FileTask task{.input = request.inputs.front(), .output = request.output};
   if (request.discard) return task;
   if (request.output.ends_with('/') || is_folder(request.output)) {
@@ -110,7 +114,8 @@ std::vector<FileTask> plan_batch(const FileRequest& request) {
     }
     const bool names_folder = request.output.ends_with('/') || is_folder(request.output);
     if (!names_folder && (identity_of(request.output) || std::ranges::none_of(request.inputs, is_folder)) &&
-        (identity_of(request.output) || format_of_path(request.output) != nullptr)) {
+        (identity_of(request.output) || format_of_path(request.output) != nullptr ||
+         is_video_extension(extension_of(request.output)))) {
       throw UsageError(fmt::format(
           "-o {} names a file, but several images need a folder; end its name with /", request.output));
     }
@@ -118,7 +123,10 @@ std::vector<FileTask> plan_batch(const FileRequest& request) {
 
   std::vector<FileTask> tasks;
   const auto add = [&](FileTask task, const fs::path& relative) {
-    if (task.action == Action::filter && !request.discard) {
+    if (task.video && !request.discard) {
+      task.output = request.output / video_output_name(relative, request.format);
+      task.container = extension_of(task.output);
+    } else if (task.action == Action::filter && !request.discard) {
       task.output = request.output / output_name(task.input, relative, request);
       task.format = format_of_path(task.output);
     }
@@ -180,6 +188,12 @@ void refuse_overwriting_inputs(const std::vector<FileTask>& tasks) {
     std::error_code error;
     const bool is_file = !task.output.empty() && task.output != "-";
     const fs::path path = is_file ? fs::weakly_canonical(fs::absolute(task.output), error) : fs::path();
+    const auto partial = is_file && task.video ? identity_of(partial_name(path)) : std::nullopt;
+    if (partial && std::ranges::binary_search(inputs, *partial)) {
+      throw UsageError(
+          fmt::format("{} is written as {} until it is whole, and that is an input; give -o another name",
+                      task.output, partial_name(task.output)));
+    }
     const auto output = identity_of(path);
     if (output && fs::is_regular_file(path, error) && std::ranges::binary_search(inputs, *output)) {
       throw UsageError(fmt::format("{} is an input, and an input is never overwritten; give -o another place",
@@ -207,7 +221,7 @@ bool is_batch(const FileRequest& request) {
 
 std::vector<FileTask> plan_files(const FileRequest& request) {
   if (std::ranges::count(request.inputs, "") > 0) throw UsageError("an input's name is empty");
-  if (!request.format.empty()) find_format(request.format);
+  if (!request.format.empty() && !is_video_extension(request.format)) find_format(request.format);
   std::vector<FileTask> tasks = is_batch(request) ? plan_batch(request) : std::vector{plan_single(request)};
   refuse_shared_outputs(tasks);
   refuse_overwriting_inputs(tasks);

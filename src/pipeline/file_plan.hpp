@@ -25,6 +25,8 @@ struct FileRequest {
   /// From 1.
   int shard_index = 1;
   int shard_count = 1;
+  /// Whether the one input is taken as moving pictures.
+  bool moving = false;
 };
 
 struct FileTask {
@@ -38,6 +40,9 @@ struct FileTask {
   Action action = Action::filter;
   /// Why it is skipped or fails.
   std::string reason;
+  /// Whether it is for run_video, and the extension that names the output's container if that is a video too.
+  bool video = false;
+  std::string container;
 };
 
 /// Whether a request names a folder, a list or several inputs, and not one image.

@@ -6,6 +6,7 @@
 
 #include "io/interrupt.hpp"
 #include "io/still.hpp"
+#include "io/video_format.hpp"
 
 namespace cvocl {
 namespace {
@@ -75,6 +76,7 @@ FileTask classify_file(const fs::path& path) {
   std::error_code error;
   if (fs::is_other(path, error)) return not_filtered(path, Action::skip, "not an ordinary file");
   if (format_of_path(path) != nullptr || substitute_format(path) != nullptr) return {.input = path};
+  if (is_video(path)) return {.input = path, .video = true};
   const StillFormat* format = sniff_format(path);
   // Cameras' raw files are TIFFs by their first bytes, but libvips would read only the preview in them.
   if (format == nullptr || (format->name == "TIFF" && path.has_extension())) {

@@ -1,0 +1,18 @@
+#include "io/video.hpp"
+
+#include "io/modules.hpp"
+
+namespace cvocl {
+
+VideoModule& video_module() {
+  static void* const module =
+      load_module("video", "FFmpeg's libavformat, libavcodec, libswscale and libswresample");
+  return *static_cast<VideoModule*>(module);
+}
+
+VideoModule& camera_module() {
+  [[maybe_unused]] static void* const devices = load_module("camera", "FFmpeg's libavdevice");
+  return video_module();
+}
+
+}  // namespace cvocl

@@ -1,0 +1,131 @@
+#pragma once
+
+// Video files, pipes and cameras. libav* does the work, in a module that is loaded on first use.
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "filters/yuv_layout.hpp"
+#include "io/camera.hpp"
+#include "io/frames.hpp"
+
+namespace cvocl {
+
+/// The tag of every moving frame.
+struct Stamp {
+  using Clock = std::chrono::steady_clock;
+  /// In the source's own time base, so that nothing is rounded. Without a reader, in frames.
+  std::int64_t ticks = 0;
+  std::int64_t length_ticks = 1;
+  /// From the first frame.
+  double seconds = 0;
+  /// When it was captured, or read.
+  Clock::time_point arrival = Clock::now();
+};
+
+inline const Stamp& stamp_of(const Frame& frame) {
+  return std::any_cast<const Stamp&>(frame.tag);
+}
+
+struct VideoFacts {
+  /// Of every frame, before it is turned.
+  PixelLayout layout;
+  double fps = 30;
+  /// As the file states or implies it.
+  std::optional<std::size_t> frames;
+  /// To stand upright it is mirrored left to right, and then turned clockwise.
+  bool mirrored = false;
+  int degrees = 0;
+};
+
+struct VideoReadRequest {
+  /// "-" is standard input.
+  std::string path;
+  /// Makes `path` a V4L2 device.
+  std::optional<CameraMode> camera;
+  /// Whether a writer will take the sound and the subtitles, which then wait for it.
+  bool keep_tracks = false;
+  std::uint64_t max_pixels = 1'000'000'000;
+  /// Asked while it waits for a pipe or a camera. If true, the frames end there.
+  std::function<bool()> stopping;
+};
+
+/// next() throws IoError after the last whole frame of a file that is cut short, and when a camera goes away.
+class VideoReader : public FrameSource {
+ public:
+  [[nodiscard]] virtual const VideoFacts& facts() const = 0;
+  [[nodiscard]] virtual std::vector<std::string> warnings() const = 0;
+};
+
+struct VideoWriteRequest {
+  std::string path;
+  /// Where the bytes go if the path is "-".
+  int descriptor = -1;
+  /// An extension that names the container.
+  std::string format;
+  /// An FFmpeg encoder or codec. By default, what ordinary players expect in the container.
+  std::string codec;
+  /// 100 is lossless.
+  int quality = 90;
+  bool strip = false;
+  /// What the chain gives: 8-bit or 16-bit, and gray, RGB or RGBA.
+  Shape picture;
+  /// Whether it is the source's with rows and columns swapped, or the source's untouched.
+  bool transposed = false;
+  bool unchanged = false;
+  double fps = 30;
+  /// Whether the encoder has to keep up with a camera.
+  bool live = false;
+};
+
+/// A file is NAME.partial.EXT until it is finished.
+class VideoWriter {
+ public:
+  enum class Ending {
+    whole,
+    /// At a limit that the user set. Sound and subtitles end with the picture.
+    stopped,
+    /// The same, and the file keeps its partial name.
+    abandoned,
+  };
+
+  virtual ~VideoWriter() = default;
+  /// What write() takes. Its picture has no alpha if the codec has none.
+  [[nodiscard]] virtual const PixelLayout& layout() const = 0;
+  virtual void write(const Stamp& stamp, const cv::Mat& pixels) = 0;
+  /// Returns the name of the playable file, or nothing if it left none. The reader must be at rest. If it
+  /// throws, it can still be abandoned.
+  virtual std::string finish(Ending ending) = 0;
+  /// "h264 yuv420p"
+  [[nodiscard]] virtual std::string encoding() const = 0;
+  [[nodiscard]] virtual std::vector<std::string> warnings() const = 0;
+};
+
+/// Failures are IoError, or UsageError for a codec or container that cannot work.
+class VideoModule {
+ public:
+  virtual ~VideoModule() = default;
+  /// Returns once the first frame is decoded.
+  virtual std::unique_ptr<VideoReader> read(const VideoReadRequest& request) = 0;
+  /// Tags, timestamps and other tracks come from `source`, if there is one. It must outlive the writer.
+  virtual std::unique_ptr<VideoWriter> write(const VideoWriteRequest& request, VideoReader* source) = 0;
+};
+
+VideoModule& video_module();
+
+/// With what cameras need besides.
+VideoModule& camera_module();
+
+/// "clip.partial.mp4"
+inline std::string partial_name(const std::string& path) {
+  const std::size_t dot = path.find_last_of("./");
+  return dot == std::string::npos || path[dot] == '/' ? path + ".partial"
+                                                      : std::string(path).insert(dot, ".partial");
+}
+
+}  // namespace cvocl

@@ -1,0 +1,187 @@
+#include "io/video/demuxer.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <thread>
+
+namespace cvocl::video {
+namespace {
+
+constexpr int kPipeBytes = 1 << 20;
+
+bool says_cut_short(const std::string& complaint) {
+  return complaint.starts_with("File ended prematurely");
+}
+
+}  // namespace
+
+Demuxer::Demuxer(VideoReadRequest request)
+    : request_(std::move(request)),
+      action_("cannot read " + (request_.path == "-" ? "standard input" : request_.path)) {
+  take_logged_error();
+  request_.camera ? open_camera(*request_.camera) : open_file();
+  const int index = av_find_best_stream(context_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+  if (index < 0 || (context_->streams[index]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
+    throw IoError(action_ + ": it holds no video");
+  }
+  video_ = context_->streams[index];
+}
+
+Demuxer::~Demuxer() {
+  if (pipe_ >= 0) close(pipe_);
+}
+
+void Demuxer::open_file() {
+  std::error_code error;
+  if (request_.path == "-" || std::filesystem::is_other(request_.path, error)) open_pipe();
+  AVFormatContext* context = avformat_alloc_context();
+  context->pb = pipe_io_.get();
+  // The prefix makes any name a file's, and keeps a playlist in disguise from reaching the network.
+  av_opt_set(context, "protocol_whitelist", "file", 0);
+  check(avformat_open_input(&context, ("file:" + request_.path).c_str(), nullptr, nullptr), action_);
+  context_.reset(context);
+  check(avformat_find_stream_info(context, nullptr), action_);
+  complained_of_end_ = says_cut_short(take_logged_error());
+}
+
+void Demuxer::open_pipe() {
+  pipe_ = request_.path == "-" ? dup(STDIN_FILENO) : open(request_.path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (pipe_ < 0) check(AVERROR(errno), action_);
+  fcntl(pipe_, F_SETPIPE_SZ, kPipeBytes);
+  const auto read = [](void* self, uint8_t* bytes, int size) {
+    return static_cast<Demuxer*>(self)->read_pipe(bytes, size);
+  };
+  // Standard input may be a file, and MP4 needs to seek.
+  const auto seek = +[](void* self, int64_t offset, int whence) -> int64_t {
+    return whence == AVSEEK_SIZE ? -1 : lseek(static_cast<Demuxer*>(self)->pipe_, offset, whence);
+  };
+  constexpr int kBufferBytes = 32768;
+  pipe_io_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(kBufferBytes)), kBufferBytes, 0, this,
+                                    read, nullptr, lseek(pipe_, 0, SEEK_CUR) == 0 ? seek : nullptr));
+}
+
+int Demuxer::read_pipe(uint8_t* bytes, int size) const {
+  for (pollfd input{pipe_, POLLIN}; poll(&input, 1, 100) <= 0;) {
+    if (request_.stopping()) return AVERROR_EXIT;
+  }
+  const ssize_t count = read(pipe_, bytes, size);
+  return count > 0 ? static_cast<int>(count) : count == 0 ? AVERROR_EOF : AVERROR(errno);
+}
+
+void Demuxer::open_camera(const CameraMode& mode) {
+  AVDictionary* options = nullptr;
+  av_dict_set(&options, "input_format", mode.format.c_str(), 0);
+  av_dict_set(&options, "video_size", fmt::format("{}x{}", mode.size.width, mode.size.height).c_str(), 0);
+  if (mode.fps > 0) av_dict_set(&options, "framerate", fmt::format("{}", mode.fps).c_str(), 0);
+  AVFormatContext* context = avformat_alloc_context();
+  context->flags |= AVFMT_FLAG_NONBLOCK;
+  const int result =
+      avformat_open_input(&context, request_.path.c_str(), av_find_input_format("v4l2"), &options);
+  av_dict_free(&options);
+  check(result, action_);
+  context_.reset(context);
+}
+
+Packet Demuxer::next_of_camera() {
+  constexpr auto kLongestSilence = std::chrono::seconds(10);
+  const auto deadline = Stamp::Clock::now() + kLongestSilence;
+  Packet newest;
+  while (!request_.stopping()) {
+    Packet packet(av_packet_alloc());
+    const int result = av_read_frame(context_.get(), packet.get());
+    if (result >= 0) {
+      if (packet->size == 0) continue;
+      if (newest) ++passed_over_;
+      newest = std::move(packet);
+    } else if (newest) {
+      break;
+    } else if (result != AVERROR(EAGAIN) || Stamp::Clock::now() > deadline) {
+      fault_ = result == AVERROR(EAGAIN)
+                   ? fmt::format("the camera sent nothing for {} s", kLongestSilence.count())
+                   : "the camera was unplugged, or failed: " + reason_for(result);
+      break;
+    } else {
+      // libavdevice offers no descriptor to wait on.
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  return newest;
+}
+
+double Demuxer::start_of(const AVPacket& packet) const {
+  const std::int64_t ticks = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
+  return ticks == AV_NOPTS_VALUE ? 0 : ticks * av_q2d(context_->streams[packet.stream_index]->time_base);
+}
+
+Packet Demuxer::next_video() {
+  if (is_camera()) return next_of_camera();
+  while (!ended_) {
+    Packet packet(av_packet_alloc());
+    take_logged_error();
+    const int result = av_read_frame(context_.get(), packet.get());
+    complained_of_end_ |= says_cut_short(take_logged_error());
+    if (result < 0) {
+      ended_ = true;
+      if (request_.stopping()) break;
+      if (is_cut_short()) {
+        fault_ = "it is cut short";
+      } else if (result != AVERROR_EOF) {
+        fault_ = reason_for(result);
+      }
+      break;
+    }
+    const AVStream& stream = *context_->streams[packet->stream_index];
+    end_seconds_ = std::max(end_seconds_, start_of(*packet) + packet->duration * av_q2d(stream.time_base));
+    end_byte_ = packet->pos + packet->size;
+    last_was_corrupt_ = (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+    if (&stream == video_) return packet;
+    const std::scoped_lock lock(others_mutex_);
+    if (request_.keep_tracks) others_.push_back(std::move(packet));
+  }
+  return nullptr;
+}
+
+/// Most demuxers take a cut for the end, so each kind of container is asked in its own way.
+bool Demuxer::is_cut_short() const {
+  if (last_was_corrupt_ || complained_of_end_) return true;
+  const std::string_view container = context_->iformat->name;
+  if (container == "yuv4mpegpipe") return end_byte_ > 0 && avio_tell(context_->pb) > end_byte_;
+  const std::int64_t size = avio_size(context_->pb);
+  for (unsigned i = 0; i < context_->nb_streams && size > 0; ++i) {
+    AVStream* stream = context_->streams[i];
+    const AVIndexEntry* last = avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+    if (last != nullptr && last->pos + last->size > size) return true;
+  }
+  if (container == "avi") return end_seconds_ < (video_->nb_frames - 1) * av_q2d(video_->time_base) - 1;
+  // The margin is for a last frame whose length is not stored.
+  return (container.starts_with("mov") || container == "flv") && size <= 0 &&
+         end_seconds_ < double(context_->duration) / AV_TIME_BASE - 1;
+}
+
+std::vector<Packet> Demuxer::take_others(double seconds) {
+  const std::scoped_lock lock(others_mutex_);
+  std::vector<Packet> due;
+  // Each track stays in its order.
+  std::vector<int> waiting;
+  for (Packet& packet : others_) {
+    if (std::ranges::count(waiting, packet->stream_index) > 0) continue;
+    if (start_of(*packet) < seconds) {
+      due.push_back(std::move(packet));
+    } else {
+      waiting.push_back(packet->stream_index);
+    }
+  }
+  std::erase(others_, nullptr);
+  return due;
+}
+
+void Demuxer::read_others_until(double seconds) {
+  constexpr double kLongestLag = 2;
+  if (is_camera() || context_->nb_streams == 1) return;
+  while (end_seconds_ < seconds + kLongestLag && next_video()) continue;
+}
+
+}  // namespace cvocl::video

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "io/video.hpp"
+#include "io/video/libav.hpp"
+
+namespace cvocl::video {
+
+/// The packets of a file, a pipe or a camera.
+class Demuxer {
+ public:
+  explicit Demuxer(VideoReadRequest request);
+  ~Demuxer();
+  Demuxer(const Demuxer&) = delete;
+  Demuxer& operator=(const Demuxer&) = delete;
+
+  [[nodiscard]] AVFormatContext& context() const { return *context_; }
+  [[nodiscard]] AVStream& video() const { return *video_; }
+  [[nodiscard]] bool is_camera() const { return request_.camera.has_value(); }
+  /// "cannot read clip.mp4"
+  [[nodiscard]] const std::string& action() const { return action_; }
+
+  /// Null at the end. A camera gives its newest, and passes over those before it.
+  Packet next_video();
+  [[nodiscard]] int passed_over() const { return passed_over_; }
+  /// After the end: why it came early. Empty if it did not.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
+  /// The other tracks' packets that were read and start before `seconds`. Any thread may call it.
+  std::vector<Packet> take_others(double seconds);
+  /// Reads on, as far as the other tracks may lag behind the picture at `seconds`.
+  void read_others_until(double seconds);
+
+ private:
+  void open_file();
+  void open_camera(const CameraMode& mode);
+  void open_pipe();
+  int read_pipe(uint8_t* bytes, int size) const;
+  Packet next_of_camera();
+  [[nodiscard]] double start_of(const AVPacket& packet) const;
+  [[nodiscard]] bool is_cut_short() const;
+
+  VideoReadRequest request_;
+  std::string action_;
+  int pipe_ = -1;
+  Io pipe_io_;
+  Owned<AVFormatContext, avformat_close_input> context_;
+  AVStream* video_ = nullptr;
+  bool ended_ = false;
+  std::string fault_;
+  int passed_over_ = 0;
+  /// How far the packets have come.
+  double end_seconds_ = 0;
+  std::int64_t end_byte_ = 0;
+  bool last_was_corrupt_ = false;
+  bool complained_of_end_ = false;
+  std::mutex others_mutex_;
+  std::deque<Packet> others_;
+};
+
+}  // namespace cvocl::video

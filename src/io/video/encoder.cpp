@@ -1,0 +1,290 @@
+#include "io/video/encoder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/video/pixels.hpp"
+
+namespace cvocl::video {
+namespace {
+
+template <class Value>
+bool is_any(Value value, std::initializer_list<std::type_identity_t<Value>> values) {
+  return std::ranges::count(values, value) > 0;
+}
+
+bool is_y4m(const AVOutputFormat& container) {
+  return container.video_codec == AV_CODEC_ID_WRAPPED_AVFRAME;
+}
+
+const AVCodec* encoder_named(const std::string& name) {
+  if (const AVCodec* codec = avcodec_find_encoder_by_name(name.c_str())) return codec;
+  // The default AV1 encoder is too slow to use.
+  if (const AVCodec* codec = name == "av1" ? avcodec_find_encoder_by_name("libsvtav1") : nullptr)
+    return codec;
+  const AVCodecDescriptor* kind = avcodec_descriptor_get_by_name(name == "h265" ? "hevc" : name.c_str());
+  return kind != nullptr ? avcodec_find_encoder(kind->id) : nullptr;
+}
+
+const AVCodec& choose_codec(const VideoWriteRequest& request, const AVOutputFormat& container) {
+  if (!request.codec.empty()) {
+    const AVCodec* codec = encoder_named(request.codec);
+    if (codec == nullptr || codec->type != AVMEDIA_TYPE_VIDEO) {
+      throw UsageError(fmt::format(
+          "--codec {} is no video encoder here; try h264, hevc, vp9, av1, prores or ffv1", request.codec));
+    }
+    if (holds(container, codec->id)) return *codec;
+    throw UsageError(fmt::format("a .{} file cannot hold {}; write .mkv, or leave out --codec",
+                                 request.format, request.codec));
+  }
+  const AVCodec* codec = nullptr;
+  const auto consider = [&](const char* name) {
+    const AVCodec* other = avcodec_find_encoder_by_name(name);
+    if (codec == nullptr && other != nullptr && holds(container, other->id)) codec = other;
+  };
+  if (request.quality == 100 && std::string_view(container.name) != "mov") consider("ffv1");
+  if (request.quality == 100 && request.picture.depth != Depth::u8 && !request.unchanged) consider("libx265");
+  // Windows Media players expect their own.
+  if (std::string_view(container.name) != "asf") consider("libx264");
+  if (codec == nullptr) codec = avcodec_find_encoder(container.video_codec);
+  if (codec != nullptr) return *codec;
+  throw UsageError(
+      fmt::format("this FFmpeg cannot encode .{} files; give --codec, or write .mkv", request.format));
+}
+
+class Chooser {
+ public:
+  Chooser(const VideoWriteRequest& request, const AVOutputFormat& container, Reader* source,
+          Warnings& warnings)
+      : request_(request),
+        container_(container),
+        source_(source),
+        warnings_(warnings),
+        codec_(&choose_codec(request, container)),
+        source_yuv_(source != nullptr ? source->facts().layout.yuv : std::nullopt) {
+    const int kinds = avcodec_descriptor_get(codec_->id)->props;
+    lossless_ = request.quality == 100 || (!is_y4m(container) && (kinds & AV_CODEC_PROP_LOSSY) == 0) ||
+                codec_->id == AV_CODEC_ID_FFV1;
+    const bool rgb = lossless_ && !(request.unchanged && source_yuv_) && request.picture.depth == Depth::u8;
+    if (const AVCodec* twin = avcodec_find_encoder_by_name("libx264rgb");
+        rgb && twin != nullptr && std::string_view(codec_->name) == "libx264") {
+      codec_ = twin;
+    }
+  }
+
+  Encoder open() {
+    context_.reset(avcodec_alloc_context3(codec_));
+    set_pixel_format();
+    set_colours();
+    set_geometry();
+    set_timing();
+    set_quality();
+    context_->thread_count = 0;
+    if ((container_.flags & AVFMT_GLOBALHEADER) != 0) context_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    take_logged_error();
+    check<UsageError>(avcodec_open2(context_.get(), codec_, nullptr),
+                      fmt::format("{} cannot encode {}x{} {}; try another --codec", codec_->name,
+                                  context_->width, context_->height, av_get_pix_fmt_name(context_->pix_fmt)));
+    const PixelLayout layout = delivery();
+    return {std::move(context_), layout};
+  }
+
+ private:
+  /// Lossless output holds the filter's own RGB, or the planes that no filter touched.
+  [[nodiscard]] AVPixelFormat ideal_format() const {
+    const Shape& picture = request_.picture;
+    const bool y4m = is_y4m(container_);
+    if (source_yuv_ && request_.unchanged && (lossless_ || y4m)) return format_of({picture, source_yuv_});
+    if (y4m && picture.channels == 1 && source_ != nullptr && !source_->facts().layout.picture.has_colour()) {
+      return format_of({picture});
+    }
+    if (lossless_ && !y4m) return format_of({picture});
+    YuvFormat yuv = y4m ? source_yuv_.value_or(YuvFormat()) : YuvFormat();
+    if (lossless_) yuv.shift_x = yuv.shift_y = 0;
+    yuv.bits = picture.depth == Depth::u8 ? 8 : std::max(10, source_yuv_ ? source_yuv_->bits : 0);
+    if (picture.has_alpha() && !y4m) return yuv.bits > 8 ? AV_PIX_FMT_YUVA420P10 : AV_PIX_FMT_YUVA420P;
+    return format_of({picture, yuv});
+  }
+
+  void set_pixel_format() {
+    const AVPixelFormat ideal = ideal_format();
+    const AVPixelFormat format =
+        codec_->id == AV_CODEC_ID_GIF ? AV_PIX_FMT_RGB8
+        : codec_->pix_fmts == nullptr
+            ? ideal
+            : avcodec_find_best_pix_fmt_of_list(codec_->pix_fmts, ideal, has_alpha(ideal) ? 1 : 0, nullptr);
+    context_->pix_fmt = format;
+    const int source_bits = source_ != nullptr ? bits_of(AVPixelFormat(source_->model().format)) : 16;
+    if (bits_of(ideal) > 8 &&
+        bits_of(format) < (source_bits > 8 ? std::min(source_bits, bits_of(ideal)) : 9)) {
+      warnings_.push_back(
+          fmt::format("{} holds only {} bits; --codec ffv1 in .mkv holds 16", codec_->name, bits_of(format)));
+    }
+    if (request_.picture.has_alpha() && !has_alpha(format)) {
+      warnings_.push_back(fmt::format(
+          "{} holds no transparency, so it is on the --background colour; ffv1, prores and vp9 hold it",
+          codec_->name));
+    }
+    if (lossless_ && is_yuv(format) && !(request_.unchanged && format == ideal)) {
+      warnings_.emplace_back("colours are rounded to YUV; --codec ffv1 in .mkv keeps every bit");
+    }
+  }
+
+  void set_colours() {
+    AVCodecContext& to = *context_;
+    // Y4M has no tag for the matrix, and its readers assume BT.601.
+    to.colorspace = is_y4m(container_) ? AVCOL_SPC_UNSPECIFIED : AVCOL_SPC_BT709;
+    to.color_range = AVCOL_RANGE_MPEG;
+    if (source_ != nullptr) {
+      const AVFrame& from = source_->model();
+      to.color_primaries = from.color_primaries;
+      to.color_trc = from.color_trc;
+      if (from.color_primaries == AVCOL_PRI_BT2020) to.colorspace = AVCOL_SPC_BT2020_NCL;
+      if (is_yuv(AVPixelFormat(from.format))) {
+        // Players guess a missing matrix from the size, which would be wrong for an HD webcam.
+        const bool camera = source_->demuxer().is_camera();
+        to.colorspace =
+            camera && from.colorspace == AVCOL_SPC_UNSPECIFIED ? AVCOL_SPC_SMPTE170M : from.colorspace;
+        to.chroma_sample_location = from.chroma_location;
+        if (!camera)
+          to.color_range = source_yuv_ && source_yuv_->full_range ? AVCOL_RANGE_JPEG : from.color_range;
+      }
+    }
+    if (codec_->id == AV_CODEC_ID_MJPEG) {
+      to.color_range = AVCOL_RANGE_JPEG;
+      to.colorspace = AVCOL_SPC_BT470BG;
+    } else if (!is_yuv(to.pix_fmt)) {
+      to.color_range = AVCOL_RANGE_JPEG;
+      to.colorspace =
+          av_pix_fmt_desc_get(to.pix_fmt)->nb_components >= 3 ? AVCOL_SPC_RGB : AVCOL_SPC_UNSPECIFIED;
+    }
+  }
+
+  void set_geometry() {
+    const Shape& picture = request_.picture;
+    const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(context_->pix_fmt);
+    const bool needs_even = is_any(codec_->id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_AV1,
+                                                AV_CODEC_ID_PRORES, AV_CODEC_ID_MSMPEG4V3, AV_CODEC_ID_WMV2});
+    context_->width = picture.width + (needs_even && format.log2_chroma_w > 0 ? picture.width % 2 : 0);
+    context_->height = picture.height + (needs_even && format.log2_chroma_h > 0 ? picture.height % 2 : 0);
+    if (cv::Size(context_->width, context_->height) != picture.size()) {
+      warnings_.push_back(fmt::format(
+          "{} needs even sizes, so {}x{} is padded to {}x{}; .webm and --quality 100 keep the size",
+          avcodec_get_name(codec_->id), picture.width, picture.height, context_->width, context_->height));
+    }
+    if (source_ == nullptr) return;
+    const AVRational aspect = source_->pixel_aspect();
+    context_->sample_aspect_ratio = request_.transposed && aspect.num > 0 ? av_inv_q(aspect) : aspect;
+    // Fields stay fields only while the rows stay where they were.
+    const AVFrame& from = source_->model();
+    if (from.interlaced_frame != 0 && !request_.transposed &&
+        picture.height == source_->facts().layout.picture.height) {
+      context_->field_order = from.top_field_first != 0 ? AV_FIELD_TT : AV_FIELD_BB;
+      if (codec_->id != AV_CODEC_ID_HEVC) context_->flags |= AV_CODEC_FLAG_INTERLACED_DCT;
+    }
+  }
+
+  void set_timing() {
+    context_->framerate = source_ != nullptr ? source_->frame_rate() : av_d2q(request_.fps, 100'000);
+    const bool counts_frames =
+        is_any<std::string_view>(container_.name, {"yuv4mpegpipe", "avi", "mxf", "ogg"}) ||
+        is_any(codec_->id, {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_THEORA});
+    context_->time_base = source_ == nullptr || counts_frames ? av_inv_q(context_->framerate)
+                                                              : source_->demuxer().video().time_base;
+    if (codec_->id == AV_CODEC_ID_MPEG4 && context_->time_base.den > 65535) context_->time_base = {1, 60000};
+  }
+
+  /// Returns whether the encoder has the option.
+  bool set(const char* option, const std::string& value) {
+    return av_opt_set(context_.get(), option, value.c_str(), AV_OPT_SEARCH_CHILDREN) >= 0;
+  }
+
+  void set_quality() {
+    const std::string_view name = codec_->name;
+    // 90 is 18 on x264's scale, where differences stop being visible.
+    const double crf = 14 + 0.37 * (100 - request_.quality);
+    const auto scaled = [&](int worst) { return std::to_string(std::lround(crf * worst / 51)); };
+    bool exact = true;
+    if (name.starts_with("libx264")) {
+      lossless_ ? set("qp", "0") : set("crf", scaled(51));
+      if (request_.live) set("preset", "veryfast");
+    } else if (name == "libx265") {
+      set("x265-params", lossless_ ? "log-level=none:lossless=1" : "log-level=none");
+      set("crf", scaled(51));
+      if (request_.live) set("preset", "ultrafast");
+    } else if (is_any(codec_->id, {AV_CODEC_ID_VP8, AV_CODEC_ID_VP9, AV_CODEC_ID_AV1})) {
+      // VP8 takes a rate as the ceiling of its constant quality.
+      context_->bit_rate = codec_->id == AV_CODEC_ID_VP8 ? 20LL * context_->width * context_->height : 0;
+      exact = lossless_ && (set("lossless", "1") || (name == "libaom-av1" && set("crf", "0")));
+      if (!exact) set("crf", scaled(63));
+      set("row-mt", "1");
+      set("cpu-used", request_.live ? "8" : "4");
+      if (request_.live) set("deadline", "realtime");
+    } else if (codec_->id == AV_CODEC_ID_FFV1) {
+      // Version 3 has slices, which threads share.
+      if (std::min(context_->width, context_->height) >= 32) context_->level = 3;
+    } else if ((avcodec_descriptor_get(codec_->id)->props & AV_CODEC_PROP_LOSSY) != 0) {
+      exact = false;
+      const double step = codec_->id == AV_CODEC_ID_THEORA
+                              ? request_.quality / 10.0
+                              : 1 + 0.002 * std::pow(100 - request_.quality, 2.1);
+      if (!set("cq", scaled(51))) {
+        context_->flags |= AV_CODEC_FLAG_QSCALE;
+        context_->global_quality = static_cast<int>(FF_QP2LAMBDA * step);
+      }
+    }
+    if (lossless_ && !exact) {
+      throw UsageError(
+          fmt::format("--quality 100 is lossless, which {} cannot be; use 99, or --codec ffv1", name));
+    }
+  }
+
+  [[nodiscard]] PixelLayout delivery() const {
+    Picture model(av_frame_alloc());
+    model->width = request_.picture.width;
+    model->height = request_.picture.height;
+    model->format = context_->pix_fmt;
+    model->colorspace = context_->colorspace;
+    model->color_range = context_->color_range;
+    PixelLayout layout = layout_for(*model);
+    layout.picture = request_.picture;
+    if (layout.picture.has_alpha() && !has_alpha(context_->pix_fmt)) layout.picture.channels = 3;
+    return layout;
+  }
+
+  const VideoWriteRequest& request_;
+  const AVOutputFormat& container_;
+  Reader* source_;
+  Warnings& warnings_;
+  const AVCodec* codec_;
+  std::optional<YuvFormat> source_yuv_;
+  bool lossless_ = false;
+  Codec context_;
+};
+
+}  // namespace
+
+bool holds(const AVOutputFormat& container, AVCodecID codec) {
+  const std::string_view name = container.name;
+  // These have no table to ask.
+  if (name == "mpegts") {
+    return is_any(
+        codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_AAC, AV_CODEC_ID_AC3,
+                AV_CODEC_ID_EAC3, AV_CODEC_ID_MP2, AV_CODEC_ID_MP3, AV_CODEC_ID_DTS, AV_CODEC_ID_OPUS,
+                AV_CODEC_ID_DVB_SUBTITLE, AV_CODEC_ID_DVB_TELETEXT});
+  }
+  if (name == "mpeg" && is_any(codec, {AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_AC3, AV_CODEC_ID_MP3}))
+    return true;
+  if (name == "ogg" && is_any(codec, {AV_CODEC_ID_OPUS, AV_CODEC_ID_FLAC, AV_CODEC_ID_VP8})) return true;
+  // And these are missing from theirs, or are in it and refused later.
+  if (codec == AV_CODEC_ID_MOV_TEXT) return is_any<std::string_view>(name, {"mp4", "mov", "ipod", "3gp"});
+  if (name == "mov" && is_any(codec, {AV_CODEC_ID_OPUS, AV_CODEC_ID_FLAC, AV_CODEC_ID_VORBIS})) return false;
+  return avformat_query_codec(&container, codec, FF_COMPLIANCE_NORMAL) > 0;
+}
+
+Encoder open_encoder(const VideoWriteRequest& request, const AVOutputFormat& container, Reader* source,
+                     Warnings& warnings) {
+  return Chooser(request, container, source, warnings).open();
+}
+
+}  // namespace cvocl::video

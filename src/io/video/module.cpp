@@ -1,0 +1,32 @@
+#include <cstdlib>
+
+#include "io/modules.hpp"
+#include "io/video/writer.hpp"
+
+namespace cvocl::video {
+namespace {
+
+class Module final : public VideoModule {
+ public:
+  Module() {
+    capture_log();
+    // This encoder prints by itself.
+    setenv("SVT_LOG", "1", 0);
+  }
+
+  std::unique_ptr<VideoReader> read(const VideoReadRequest& request) override {
+    return std::make_unique<Reader>(request);
+  }
+
+  std::unique_ptr<VideoWriter> write(const VideoWriteRequest& request, VideoReader* source) override {
+    return std::make_unique<Writer>(request, static_cast<Reader*>(source));
+  }
+};
+
+}  // namespace
+}  // namespace cvocl::video
+
+extern "C" __attribute__((visibility("default"))) void* cvocl_module(int version) {
+  static cvocl::video::Module module;
+  return version == cvocl::kModuleVersion ? static_cast<cvocl::VideoModule*>(&module) : nullptr;
+}

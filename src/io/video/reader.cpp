@@ -1,0 +1,144 @@
+#include "io/video/reader.hpp"
+
+extern "C" {
+#include <libavutil/display.h>
+}
+
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "io/video/pixels.hpp"
+
+namespace cvocl::video {
+namespace {
+
+std::int64_t length_of(const AVFrame& picture) {
+#if LIBAVUTIL_VERSION_MAJOR < 58
+  return picture.pkt_duration;
+#else
+  return picture.duration;
+#endif
+}
+
+}  // namespace
+
+Reader::Reader(const VideoReadRequest& request) : demuxer_(request), model_(av_frame_alloc()) {
+  AVStream& stream = demuxer_.video();
+  AVFormatContext& context = demuxer_.context();
+  const auto refuse_if_large = [&](std::uint64_t width, std::uint64_t height) {
+    if (width * height <= request.max_pixels) return;
+    throw IoError(fmt::format("{}: its frames are {}x{}, over the limit of {} pixels; raise --max-pixels",
+                              demuxer_.action(), width, height, request.max_pixels));
+  };
+  refuse_if_large(stream.codecpar->width, stream.codecpar->height);
+  // Each decoding thread holds a frame back, which a camera would show as lag.
+  decoder_ = open_decoder(stream, demuxer_.is_camera() ? 1 : 0, demuxer_.action());
+  first_ = decode();
+  if (!first_) throw IoError(demuxer_.action() + ": it holds no frame that can be decoded");
+  refuse_if_large(first_->width, first_->height);
+  av_frame_copy_props(model_.get(), first_.get());
+  model_->format = first_->format;
+
+  frame_rate_ =
+      demuxer_.is_camera() ? stream.avg_frame_rate : av_guess_frame_rate(&context, &stream, nullptr);
+  if (frame_rate_.num <= 0 || frame_rate_.den <= 0) frame_rate_ = {30, 1};
+  pixel_aspect_ = av_guess_sample_aspect_ratio(&context, &stream, first_.get());
+  facts_ = {layout_for(*first_), av_q2d(frame_rate_)};
+  if (stream.nb_frames > 0) {
+    facts_.frames = stream.nb_frames;
+  } else if (context.duration > 0) {
+    facts_.frames = std::llround(facts_.fps * context.duration / AV_TIME_BASE);
+  }
+  read_orientation();
+  if (demuxer_.is_camera()) {
+    origin_ = av_rescale_q(first_->best_effort_timestamp, stream.time_base, AV_TIME_BASE_Q);
+  } else if ((context.iformat->flags & AVFMT_TS_DISCONT) != 0 && context.start_time != AV_NOPTS_VALUE) {
+    origin_ = context.start_time;
+  }
+}
+
+void Reader::read_orientation() {
+  const uint8_t* stored = av_stream_get_side_data(&demuxer_.video(), AV_PKT_DATA_DISPLAYMATRIX, nullptr);
+  if (const AVFrameSideData* own = av_frame_get_side_data(first_.get(), AV_FRAME_DATA_DISPLAYMATRIX)) {
+    stored = own->data;
+  }
+  if (stored == nullptr) return;
+  std::array<int32_t, 9> matrix{};
+  std::memcpy(matrix.data(), stored, sizeof matrix);
+  facts_.mirrored = double(matrix[0]) * matrix[4] < double(matrix[1]) * matrix[3];
+  // The first row says where a step to the right leads.
+  if (facts_.mirrored) matrix[0] = -matrix[0], matrix[1] = -matrix[1];
+  const double anticlockwise = av_display_rotation_get(matrix.data());
+  if (std::isfinite(anticlockwise)) facts_.degrees = static_cast<int>(360 - std::lround(anticlockwise)) % 360;
+}
+
+Picture Reader::decode() {
+  Picture picture(av_frame_alloc());
+  while (true) {
+    int result = avcodec_receive_frame(decoder_.get(), picture.get());
+    if (result >= 0) {
+      last_was_damaged_ = picture->decode_error_flags != 0;
+      damaged_ += last_was_damaged_ ? 1 : 0;
+      return picture;
+    }
+    if (result == AVERROR_EOF) break;
+    if (result == AVERROR(EAGAIN)) result = avcodec_send_packet(decoder_.get(), demuxer_.next_video().get());
+    if (result == AVERROR(ENOMEM)) check(result, demuxer_.action());
+    // A recording may start between key frames, which is no damage.
+    if (result < 0 && frames_ > 0) ++damaged_, last_was_damaged_ = true;
+  }
+  std::string fault = demuxer_.fault();
+  if (fault.empty() && last_was_damaged_ && !demuxer_.is_camera()) fault = "its end is damaged or cut short";
+  if (fault.empty()) return nullptr;
+  throw IoError(fmt::format("{} beyond frame {}: {}", demuxer_.action(), frames_, fault));
+}
+
+Stamp Reader::stamp(const AVFrame& picture) {
+  const AVRational time_base = demuxer_.video().time_base;
+  const std::int64_t usual = std::max<std::int64_t>(1, av_rescale_q(1, av_inv_q(frame_rate_), time_base));
+  const std::int64_t expected = frames_ == 0 ? 0 : previous_.ticks + previous_.length_ticks;
+  const std::int64_t stated = picture.best_effort_timestamp;
+  Stamp stamp{stated == AV_NOPTS_VALUE ? expected : stated + rejoin_,
+              length_of(picture) > 0 ? length_of(picture) : usual};
+  if (frames_ == 0) {
+    first_ticks_ = stamp.ticks;
+  } else if ((previous_.ticks - stamp.ticks) * av_q2d(time_base) > 1) {
+    rejoin_ += expected - std::exchange(stamp.ticks, expected);
+  } else {
+    stamp.ticks = std::max(stamp.ticks, previous_.ticks + 1);
+  }
+  stamp.seconds = (stamp.ticks - first_ticks_) * av_q2d(time_base);
+  // Most drivers stamp a frame by the steady clock, which makes the latency count from the capture.
+  const Stamp::Clock::time_point captured{std::chrono::microseconds(demuxer_.is_camera() ? stated : 0)};
+  if (demuxer_.is_camera() && captured < stamp.arrival &&
+      stamp.arrival - captured < std::chrono::seconds(5)) {
+    stamp.arrival = captured;
+  }
+  return previous_ = stamp;
+}
+
+std::optional<Frame> Reader::next() {
+  const std::shared_ptr<AVFrame> picture = first_ ? std::move(first_) : decode();
+  if (!picture) return std::nullopt;
+  const PixelLayout& layout = facts_.layout;
+  resized_ |= cv::Size(picture->width, picture->height) != layout.picture.size();
+  const Stamp when = stamp(*picture);
+  return Frame{stored_shape(layout),
+               {frames_++ + demuxer_.passed_over(), static_cast<float>(when.seconds)},
+               [picture, layout, matrix = model_->colorspace](cv::Mat& pixels) {
+                 const Picture view = view_of(pixels, layout);
+                 view->colorspace = matrix;
+                 convert(*picture, *view);
+               },
+               when};
+}
+
+Warnings Reader::warnings() const {
+  Warnings warnings;
+  if (damaged_ > 0) warnings.push_back(fmt::format("{} damaged frames were patched or left out", damaged_));
+  if (resized_) warnings.emplace_back("its frame size changes; all frames are scaled to that of the first");
+  return warnings;
+}
+
+}  // namespace cvocl::video

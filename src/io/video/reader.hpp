@@ -1,0 +1,48 @@
+#pragma once
+
+#include "io/video/demuxer.hpp"
+
+namespace cvocl::video {
+
+class Reader final : public VideoReader {
+ public:
+  explicit Reader(const VideoReadRequest& request);
+
+  std::optional<Frame> next() override;
+  [[nodiscard]] const VideoFacts& facts() const override { return facts_; }
+  [[nodiscard]] Warnings warnings() const override;
+
+  Demuxer& demuxer() { return demuxer_; }
+  /// The first frame's format and tags, without its pixels.
+  [[nodiscard]] const AVFrame& model() const { return *model_; }
+  [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
+  [[nodiscard]] AVRational pixel_aspect() const { return pixel_aspect_; }
+  /// What an output takes off every timestamp, in microseconds: a broadcast's or a camera's clock starts
+  /// anywhere.
+  [[nodiscard]] std::int64_t origin() const { return origin_; }
+
+ private:
+  /// Null at the end.
+  Picture decode();
+  void read_orientation();
+  Stamp stamp(const AVFrame& picture);
+
+  Demuxer demuxer_;
+  Codec decoder_;
+  Picture first_;
+  Picture model_;
+  VideoFacts facts_;
+  AVRational frame_rate_{};
+  AVRational pixel_aspect_{};
+  std::int64_t origin_ = 0;
+  int frames_ = 0;
+  std::int64_t first_ticks_ = 0;
+  Stamp previous_;
+  /// Added to the timestamps that follow a jump back.
+  std::int64_t rejoin_ = 0;
+  int damaged_ = 0;
+  bool last_was_damaged_ = false;
+  bool resized_ = false;
+};
+
+}  // namespace cvocl::video

@@ -1,0 +1,242 @@
+#include "io/video/writer.hpp"
+
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "io/video/pixels.hpp"
+
+namespace cvocl::video {
+namespace {
+
+constexpr int kAlignment = 64;
+
+std::shared_ptr<AVFormatContext> new_output(const std::string& extension) {
+  // By name these would be bare streams, or unknown.
+  const char* name = extension == "m4v" ? "mp4" : extension == "mts" ? "mpegts" : nullptr;
+  const AVOutputFormat* container = name != nullptr
+                                        ? av_guess_format(name, nullptr, nullptr)
+                                        : av_guess_format(nullptr, ("video." + extension).c_str(), nullptr);
+  if (container == nullptr || container->video_codec == AV_CODEC_ID_NONE ||
+      (container->flags & AVFMT_NOFILE) != 0) {
+    throw UsageError(
+        fmt::format("\"{}\" is no video format; use mp4, mkv, mov, webm, avi or y4m", extension));
+  }
+  AVFormatContext* context = nullptr;
+  check(avformat_alloc_output_context2(&context, container, nullptr, nullptr), "cannot start a video");
+  return {context, avformat_free_context};
+}
+
+}  // namespace
+
+Writer::Writer(const VideoWriteRequest& request, Reader* source)
+    : source_(source),
+      output_(new_output(request.format)),
+      encoder_(open_encoder(request, *output_->oformat, source, warnings_)),
+      time_base_(source != nullptr ? source->demuxer().video().time_base : encoder_.context->time_base) {
+  if (source == nullptr) {
+    add_video_stream();
+  } else {
+    const AVFormatContext& input = source->demuxer().context();
+    const Mux to_muxer = [this](auto&&... arguments) { mux(arguments...); };
+    for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
+      if (stream == &source->demuxer().video()) {
+        add_video_stream();
+      } else if (auto track = add_track(*stream, *output_, to_muxer, warnings_)) {
+        tracks_[stream->index] = std::move(track);
+      }
+    }
+    if (!request.strip) copy_metadata(input);
+  }
+  destination_ = std::make_unique<Destination>(request);
+  write_header();
+}
+
+void Writer::add_video_stream() {
+  const AVCodecContext& codec = *encoder_.context;
+  video_ = avformat_new_stream(output_.get(), nullptr);
+  check(avcodec_parameters_from_context(video_->codecpar, &codec), "cannot start a video");
+  video_->time_base = codec.time_base;
+  video_->avg_frame_rate = codec.framerate;
+  video_->sample_aspect_ratio = codec.sample_aspect_ratio;
+  // Apple's players take HEVC only under this tag.
+  const std::string_view container = output_->oformat->name;
+  if (codec.codec_id == AV_CODEC_ID_HEVC && (container == "mp4" || container == "mov")) {
+    video_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+  }
+  if (source_ == nullptr) return;
+  const AVStream& from = source_->demuxer().video();
+  video_->disposition = from.disposition;
+  const auto add = [&](AVPacketSideDataType type, const uint8_t* bytes, std::size_t size) {
+    if (bytes != nullptr) std::copy_n(bytes, size, av_stream_new_side_data(video_, type, size));
+  };
+  for (const auto type : {AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_CONTENT_LIGHT_LEVEL,
+                          AV_PKT_DATA_SPHERICAL, AV_PKT_DATA_STEREO3D, AV_PKT_DATA_ICC_PROFILE}) {
+    std::size_t size = 0;
+    const uint8_t* bytes = av_stream_get_side_data(&from, type, &size);
+    add(type, bytes, size);
+  }
+  // HDR10 usually has these in the coded frames.
+  for (const auto& [of_frame, type] :
+       {std::pair(AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
+        std::pair(AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, AV_PKT_DATA_CONTENT_LIGHT_LEVEL)}) {
+    if (const AVFrameSideData* data = av_frame_get_side_data(&source_->model(), of_frame)) {
+      add(type, data->data, data->size);
+    }
+  }
+}
+
+void Writer::copy_metadata(const AVFormatContext& from) {
+  av_dict_copy(&output_->metadata, from.metadata, 0);
+  for (const char* key : {"major_brand", "minor_version", "compatible_brands"}) {
+    av_dict_set(&output_->metadata, key, nullptr, 0);
+  }
+  // The stream's other tags describe the old encoding.
+  for (const char* key : {"language", "title", "creation_time", "timecode"}) {
+    const AVDictionaryEntry* entry = av_dict_get(source_->demuxer().video().metadata, key, nullptr, 0);
+    if (entry != nullptr) av_dict_set(&video_->metadata, key, entry->value, 0);
+  }
+  output_->chapters = static_cast<AVChapter**>(av_calloc(from.nb_chapters, sizeof(void*)));
+  for (const AVChapter* chapter : std::span(from.chapters, from.nb_chapters)) {
+    auto* copy = static_cast<AVChapter*>(av_memdup(chapter, sizeof *chapter));
+    copy->metadata = nullptr;
+    av_dict_copy(&copy->metadata, chapter->metadata, 0);
+    output_->chapters[output_->nb_chapters++] = copy;
+  }
+}
+
+void Writer::write_header() {
+  output_->pb = destination_->io();
+  // Y4M of more than 8 bits and FLAC in MP4 count as experiments.
+  output_->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
+  // Matroska would move the picture to make up for the sound's lead-in.
+  if (const std::string_view name = output_->oformat->name; name == "matroska" || name == "webm") {
+    output_->avoid_negative_ts = 0;
+  }
+  AVDictionary* options = nullptr;
+  if (!destination_->is_file()) av_dict_set(&options, "movflags", "frag_keyframe+delay_moov", 0);
+  const int result = avformat_write_header(output_.get(), &options);
+  av_dict_free(&options);
+  check(result, destination_->action());
+}
+
+Picture Writer::new_picture() {
+  const AVCodecContext& codec = *encoder_.context;
+  if (!pictures_) {
+    const int bytes = av_image_get_buffer_size(codec.pix_fmt, codec.width, codec.height, kAlignment);
+    pictures_.reset(av_buffer_pool_init(check(bytes, destination_->action()) + kAlignment, nullptr));
+  }
+  Picture picture(av_frame_alloc());
+  picture->buf[0] = av_buffer_pool_get(pictures_.get());
+  if (picture->buf[0] == nullptr) throw std::bad_alloc();
+  av_image_fill_arrays(picture->data, picture->linesize, picture->buf[0]->data, codec.pix_fmt, codec.width,
+                       codec.height, kAlignment);
+  picture->format = codec.pix_fmt;
+  picture->colorspace = codec.colorspace;
+  picture->color_range = codec.color_range;
+  picture->color_primaries = codec.color_primaries;
+  picture->color_trc = codec.color_trc;
+  picture->sample_aspect_ratio = codec.sample_aspect_ratio;
+  picture->quality = codec.global_quality;
+  picture->interlaced_frame = codec.field_order == AV_FIELD_TT || codec.field_order == AV_FIELD_BB ? 1 : 0;
+  picture->top_field_first = codec.field_order == AV_FIELD_TT ? 1 : 0;
+  return picture;
+}
+
+void Writer::write(const Stamp& stamp, const cv::Mat& pixels) {
+  const AVCodecContext& codec = *encoder_.context;
+  const Picture picture = new_picture();
+  const cv::Size size = layout().picture.size();
+  picture->width = size.width;
+  picture->height = size.height;
+  convert(*view_of(pixels, layout()), *picture);
+  picture->width = codec.width;
+  picture->height = codec.height;
+  repeat_edges(*picture, size);
+
+  const std::int64_t pts = av_rescale_q(stamp.ticks, time_base_, codec.time_base);
+  picture->pts = last_pts_ ? std::max(pts, *last_pts_ + 1) : pts;
+  const bool numbered = codec.codec_id == AV_CODEC_ID_WRAPPED_AVFRAME;
+  if (!retimed_ && last_pts_ && (numbered ? pts != *last_pts_ + 1 : pts != picture->pts)) {
+    retimed_ = true;
+    warnings_.emplace_back(
+        "the frames are unevenly spaced, which this format cannot hold; .mkv and .mp4 can");
+  }
+  last_pts_ = picture->pts;
+  lengths_[picture->pts] = av_rescale_q(stamp.length_ticks, time_base_, codec.time_base);
+  end_seconds_ = (stamp.ticks + stamp.length_ticks) * av_q2d(time_base_);
+  encode(picture.get());
+  write_tracks_until(end_seconds_);
+}
+
+void Writer::encode(const AVFrame* picture) {
+  AVCodecContext* codec = encoder_.context.get();
+  check(avcodec_send_frame(codec, picture), destination_->action());
+  const Packet packet(av_packet_alloc());
+  while (true) {
+    const int result = avcodec_receive_packet(codec, packet.get());
+    if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
+    check(result, destination_->action());
+    if (const auto length = lengths_.extract(packet->pts)) packet->duration = length.mapped();
+    mux(*packet, *video_, codec->time_base);
+    ++video_packets_;
+  }
+}
+
+void Writer::write_tracks_until(double seconds) {
+  if (source_ == nullptr) return;
+  for (const Packet& packet : source_->demuxer().take_others(seconds)) {
+    if (const auto track = tracks_.find(packet->stream_index); track != tracks_.end())
+      track->second->write(*packet);
+  }
+}
+
+void Writer::mux(AVPacket& packet, const AVStream& stream, AVRational time_base) {
+  destination_->make_room_for(packet);
+  const std::int64_t origin =
+      source_ != nullptr ? av_rescale_q(source_->origin(), AV_TIME_BASE_Q, time_base) : 0;
+  for (std::int64_t* time : {&packet.pts, &packet.dts}) {
+    if (*time != AV_NOPTS_VALUE) *time -= origin;
+  }
+  av_packet_rescale_ts(&packet, time_base, stream.time_base);
+  // Muxers refuse the repeated timestamps that some recorders write.
+  if (packet.dts != AV_NOPTS_VALUE) {
+    const auto [last, first] = last_dts_.try_emplace(stream.index, packet.dts);
+    const bool may_repeat = (output_->oformat->flags & AVFMT_TS_NONSTRICT) != 0;
+    if (!first) last->second = packet.dts = std::max(packet.dts, last->second + (may_repeat ? 0 : 1));
+    packet.pts = std::max(packet.pts, packet.dts);
+  }
+  packet.stream_index = stream.index;
+  packet.pos = -1;
+  check(av_interleaved_write_frame(output_.get(), &packet), destination_->action());
+}
+
+std::string Writer::finish(Ending ending) {
+  try {
+    encode(nullptr);
+    if (ending == Ending::stopped && source_ != nullptr) source_->demuxer().read_others_until(end_seconds_);
+    write_tracks_until(ending == Ending::whole ? std::numeric_limits<double>::infinity() : end_seconds_);
+    for (const auto& [index, track] : tracks_) track->flush();
+  } catch (const IoError&) {
+    // What fitted on a full disk can still get its index.
+    if (ending != Ending::abandoned) throw;
+  }
+  if (video_packets_ == 0) return {};
+  const bool indexed = std::exchange(trailer_written_, true);
+  const int result = indexed ? 0 : av_write_trailer(output_.get());
+  if (ending != Ending::abandoned) check(result, destination_->action());
+  return destination_->close(ending != Ending::abandoned);
+}
+
+std::string Writer::encoding() const {
+  const AVCodecContext& codec = *encoder_.context;
+  return fmt::format("{} {}",
+                     codec.codec_id == AV_CODEC_ID_WRAPPED_AVFRAME ? "raw" : avcodec_get_name(codec.codec_id),
+                     av_get_pix_fmt_name(codec.pix_fmt));
+}
+
+}  // namespace cvocl::video
