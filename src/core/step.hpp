@@ -25,7 +25,7 @@ class Device;
 using Defines = std::map<std::string, std::string>;
 
 /// A run-time parameter of a point function or a kernel.
-struct Argument {
+struct Argument {  // NOLINT(bugprone-exception-escape): cv::Mat's move does not throw, but does not say so.
   using Bytes = std::vector<unsigned char>;
   /// Read-only device memory, uploaded once.
   struct Table {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numbers>
 #include <opencv2/imgproc.hpp>
@@ -99,7 +100,7 @@ void add_weighing(KernelStep& step, const Shape& input, const Settings& settings
 Steps denoise_steps(const Shape& input, const Settings& settings) {
   const cv::Size padded(input.width + 2 * settings.reach() + kMostLanes, input.height + 2 * settings.reach());
   const Argument::Scratch planes{0, sizeof(float) * input.colour_channels() * padded.width * padded.height};
-  const Argument size = Argument::scalar("int2", "padded", cv::Vec2i(padded.width, padded.height));
+  const Argument size = Argument::scalar("int2", "padded", std::array{padded.width, padded.height});
   const Defines defines{{"COLOURS", std::to_string(input.colour_channels())},
                         {"PATCH", std::to_string(settings.patch)},
                         {"REACH", std::to_string(settings.reach())}};

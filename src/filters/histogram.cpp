@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <opencv2/imgproc.hpp>
 
@@ -43,7 +44,7 @@ class Histograms {
     KernelStep& step =
         add_kernel("count", tiles * tiles * ((tile_size.height + band_rows - 1) / band_rows),
                    {counts_, Argument::integer("tiles", tiles), Argument::integer("band_rows", band_rows),
-                    Argument::scalar("int2", "tile_size", cv::Vec2i(tile_size.width, tile_size.height))});
+                    Argument::scalar("int2", "tile_size", std::array{tile_size.width, tile_size.height})});
     step.reads_image = true;
     step.gpu_tiling.span = 16 / input_.sample_bytes();
     step.cpu_tiling.span = 8;
@@ -203,7 +204,7 @@ Stage clahe_stage(const Shape& input, double clip, int tiles) {
   return luma_stage(
       input, Tolerance::one_level(), on_integers(input, call),
       histograms.apply_table("clahe", {Argument::integer("tiles", tiles),
-                                       Argument::scalar("float2", "tiles_per_pixel", tiles_per_pixel)}));
+                                       Argument::scalar("float2", "tiles_per_pixel", tiles_per_pixel.val)}));
 }
 
 Filter clahe() {

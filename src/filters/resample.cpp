@@ -1,6 +1,7 @@
 #include "filters/resample.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <numbers>
 #include <opencv2/imgproc.hpp>
@@ -154,10 +155,10 @@ struct Resampler {
     if (!sums_across) step.gpu_tiling = {4, 1, 32, 4};
     if (arithmetic == Arithmetic::fixed_point) step.defines["FIXED_POINT"] = "1";
     if (arithmetic == Arithmetic::blocks) {
-      const cv::Vec2i block(across.weights.rows, down.weights.rows);
+      const std::array block{across.weights.rows, down.weights.rows};
       step.defines["BLOCKS"] = "1";
       step.arguments.push_back(Argument::scalar("int2", "block", block));
-      step.arguments.push_back(Argument::scalar("int2", "whole_size", cv::Vec2i(input.width, input.height)));
+      step.arguments.push_back(Argument::scalar("int2", "whole_size", std::array{input.width, input.height}));
       step.arguments.push_back(
           Argument::real("reciprocal_area", 1.0F / static_cast<float>(block[0] * block[1])));
     }
