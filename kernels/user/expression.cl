@@ -17,5 +17,6 @@ float4 pixel(Image src, int2 xy) {
   const float2 uv = (convert_float2(xy) + 0.5f) / convert_float2(size);
   const float t = src.time, time = src.time;
   const int frame = src.frame;
+#line 1
   return (float4)(as_colour(EXPRESSION), a);
 }
