@@ -69,7 +69,7 @@ TEST_F(SampleKernel, Emboss) {
 
 TEST_F(SampleKernel, Blend) {
   const cv::Mat other = test_picture({50, 40, 3, Depth::u16}, 2);
-  set_picture_loader([other](const std::string&) { return other; });
+  set_picture_loader([other](const std::string&) { return other.clone(); });
   cv::Mat stretched;
   cv::Mat expected;
   cv::resize(other, stretched, kRgb.size(), 0, 0, cv::INTER_LINEAR);
