@@ -6,16 +6,23 @@ build=$root/build
 
 # install_packages LIST...: installs what is missing from scripts/packages/LIST.txt.
 install_packages() {
-  local list package missing=() as_root=()
+  local list packages=()
+  for list in "$@"; do
+    mapfile -t -O "${#packages[@]}" packages < <(grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt")
+  done
+  install_missing "${packages[@]}"
+}
+
+# install_missing PACKAGE...
+install_missing() {
+  local package missing=() as_root=()
   if ! command -v apt-get >/dev/null; then
     [[ -d $build ]] || echo "This is not Debian or Ubuntu: install the likes of scripts/packages/*.txt yourself."
     return
   fi
-  for list in "$@"; do
-    while read -r package; do
-      [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
-        missing+=("$package")
-    done < <(grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt")
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+      missing+=("$package")
   done
   ((${#missing[@]})) || return 0
 

@@ -38,7 +38,7 @@ Steps canny_steps(const Shape& luma, int low, int high) {
                  .reads_image = false,
                  .arguments = scratch,
                  .extent = words,
-                 .gpu_tiling = {1, 1, 32, 4},
+                 .gpu_tiling = {1, 1, 16, 16},
                  .cpu_tiling = {1, 1, 32, 8},
                  .local_bytes = [](const Tiling& tiling) { return 64 * tiling.group_x * tiling.group_y; }},
       KernelStep{.name = "canny-resolve",

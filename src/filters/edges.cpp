@@ -28,7 +28,7 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
   const int window = std::max(size, 3);
   Defines defines{{"ACROSS", tap_list(across, window)}, {"DOWN", tap_list(down, window)}};
   if (!combine.empty()) defines[combine] = "1";
-  const Tiling small_window = combine.empty() ? Tiling{16, 4, 32, 4} : Tiling{8, 8, 32, 4};
+  const Tiling small_window = combine.empty() ? Tiling{8, 6, 32, 4} : Tiling{8, 8, 32, 4};
   return {.output = gray,
           .halo = window / 2,
           // The taps of a large window multiply the rounding of a deep image's luma by thousands.

@@ -26,7 +26,8 @@ class Launch {
 
   template <class T>
   void set(cl_uint index, const T& value) {
-    set_bytes(index, &value, sizeof(T));  // NOLINT(bugprone-sizeof-expression): buffers are passed by handle
+    set_bytes(index, static_cast<const void*>(&value),
+              sizeof(T));  // NOLINT(bugprone-sizeof-expression): buffers are passed by handle
   }
 
   void enqueue() const;

@@ -1,6 +1,7 @@
 #include "ocl/memory.hpp"
 
 #include <array>
+#include <vector>
 
 namespace cvocl::ocl {
 namespace {
@@ -15,6 +16,16 @@ Triple region_of(const cv::Mat& image) {
 /// One run of bytes is what drivers move fastest.
 bool is_one_run(const cv::Mat& image, std::size_t pitch) {
   return image.isContinuous() && region_of(image)[0] == pitch;
+}
+
+/// A rectangular transfer costs NVIDIA's driver about 100 us more, in which the host can repack this much.
+constexpr std::size_t kLargestRepack = std::size_t{1} << 20;
+
+/// Host memory laid out like the device's, or nothing where repacking `image` would not pay.
+cv::Mat padded_twin(const cv::Mat& image, std::size_t pitch) {
+  if (is_one_run(image, pitch) || pitch * image.rows > kLargestRepack) return {};
+  thread_local std::vector<uchar> memory(kLargestRepack);
+  return {image.size(), image.type(), memory.data(), pitch};
 }
 
 }  // namespace
@@ -45,9 +56,11 @@ cl_mem buffer_of(const cv::UMat& memory) {
 }
 
 void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch) {
-  check(is_one_run(image, pitch)
+  cv::Mat twin = padded_twin(image, pitch);
+  if (!twin.empty()) image.copyTo(twin);
+  check(is_one_run(image, pitch) || !twin.empty()
             ? clEnqueueWriteBuffer(current_queue(), buffer_of(buffer), CL_TRUE, 0, pitch * image.rows,
-                                   image.data, 0, nullptr, nullptr)
+                                   twin.empty() ? image.data : twin.data, 0, nullptr, nullptr)
             : clEnqueueWriteBufferRect(current_queue(), buffer_of(buffer), CL_TRUE, kOrigin.data(),
                                        kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
                                        image.data, 0, nullptr, nullptr),
@@ -55,13 +68,15 @@ void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch)
 }
 
 void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image) {
-  check(is_one_run(image, pitch)
+  const cv::Mat twin = padded_twin(image, pitch);
+  check(is_one_run(image, pitch) || !twin.empty()
             ? clEnqueueReadBuffer(current_queue(), buffer_of(buffer), CL_TRUE, 0, pitch * image.rows,
-                                  image.data, 0, nullptr, nullptr)
+                                  twin.empty() ? image.data : twin.data, 0, nullptr, nullptr)
             : clEnqueueReadBufferRect(current_queue(), buffer_of(buffer), CL_TRUE, kOrigin.data(),
                                       kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
                                       image.data, 0, nullptr, nullptr),
         "download the image");
+  if (!twin.empty()) twin.copyTo(image);
 }
 
 }  // namespace cvocl::ocl
