@@ -8,14 +8,14 @@ build=$root/build
 install_packages() {
   local list packages=()
   for list in "$@"; do
-    mapfile -t -O "${#packages[@]}" packages < <(grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt")
+    mapfile -t -O "${#packages[@]}" packages <<<"$(grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt")"
   done
   install_missing "${packages[@]}"
 }
 
 # install_missing PACKAGE...
 install_missing() {
-  local package missing=() as_root=()
+  local package missing=() available=() as_root=()
   if ! command -v apt-get >/dev/null; then
     [[ -d $build ]] || echo "This is not Debian or Ubuntu: install the likes of scripts/packages/*.txt yourself."
     return
@@ -36,8 +36,15 @@ install_missing() {
   fi
   # One unreachable source among several need not stop the installation.
   "${as_root[@]}" apt-get update -qq || true
+  for package in "${missing[@]}"; do
+    if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
+      available+=("$package")
+    else
+      echo "This distribution offers no $package; what needs it will fail."
+    fi
+  done
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null
+    apt-get install -y -qq --no-install-recommends "${available[@]}" </dev/null
 } >&2
 
 # configure [CMAKE_OPTION]...

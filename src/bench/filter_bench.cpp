@@ -13,8 +13,10 @@ namespace {
 const Effort kEffort{.min_ms = 30, .max_ms = 200, .min_runs = 1};
 // A call this slow is timed alone and not in batches, and in one trial for all its figures.
 constexpr double kSlowCallMs = 40;
-// A call this slow is timed once. The CPU compiles nothing, so even its first call will do.
+// A call this slow is timed once.
 constexpr double kOnceMs = 500;
+// The CPU compiles nothing, and beside a call this slow its first use of fresh memory does not count.
+constexpr double kNoWarmUpMs = 2000;
 // Wider than the reach of any window in NPP's list.
 constexpr int kNppBorder = 16;
 
@@ -54,6 +56,7 @@ void enter_cpu(Contest& contest, Executor& executor, const cv::Mat& input, cv::M
   executor.upload(input);
   const Trial trial = [&] { return std::vector{elapsed_ms([&] { executor.compute({}); })}; };
   peer.time = once(trial().front());
+  if (peer.time.median >= kOnceMs && peer.time.median < kNoWarmUpMs) peer.time = once(trial().front());
   executor.download(output);
   if (peer.time.median < kOnceMs) contest.add(trial, [&peer](const auto& times) { peer.time = times[0]; });
 }

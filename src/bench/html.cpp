@@ -180,7 +180,7 @@ std::string speedup_chart(std::string_view caption, const std::vector<Curve>& cu
 }
 
 std::string picture(std::string_view caption, const cv::Mat& image, bool keep_specks) {
-  constexpr double kLongestSide = 600;
+  constexpr double kLongestSide = 420;
   const double factor = std::max(1.0, std::max(image.cols, image.rows) / kLongestSide);
   const cv::Size size{std::max(1, cvRound(image.cols / factor)), std::max(1, cvRound(image.rows / factor))};
   cv::Mat small;

@@ -16,8 +16,11 @@ ocl::Launch matmul_launch(ocl::Device& device, int side) {
   if (device.info().type == "cpu" || device.info().max_group_size < 256) {
     return {device.program(kernel_file("bench/matmul_cpu.cl").text), "matmul", {side / 16, blocks}, {1, 1}};
   }
-  return {
-      device.program(kernel_file("bench/matmul_gpu.cl").text), "matmul", {256 * blocks, blocks}, {256, 1}};
+  const std::string depth = device.info().local_memory > 34000 ? "#define DEPTH 16\n" : "#define DEPTH 8\n";
+  return {device.program(depth + kernel_file("bench/matmul_gpu.cl").text),
+          "matmul",
+          {256 * blocks, blocks},
+          {256, 1}};
 }
 
 double error_of(const cv::Mat& product, const cv::Mat& expected) {

@@ -62,7 +62,7 @@ Parity check_parity(std::span<const Stage> stages, const cv::Mat& input, const c
 cv::Mat draw_difference(const cv::Mat& actual, const cv::Mat& reference) {
   const Shape shape = Shape::of(reference);
   const double largest = measure_difference(actual, reference).max_levels;
-  cv::Mat picture(shape.size(), CV_8UC3);
+  cv::Mat picture = cv::Mat::zeros(shape.size(), CV_8UC3);
   cv::Mat ours;
   cv::Mat theirs;
   for (int y = 0; y < shape.height; ++y) {
@@ -75,10 +75,8 @@ cv::Mat draw_difference(const cv::Mat& actual, const cv::Mat& reference) {
       for (int c = 0; c < shape.channels; ++c) {
         gap = std::max(gap, std::abs(ours.ptr<float>(0, x)[c] - theirs.ptr<float>(0, x)[c]));
       }
-      const float green = theirs.ptr<float>(0, x)[shape.has_colour() ? 1 : 0];
-      picture.at<cv::Vec3b>(y, x) =
-          gap > 0 ? cv::Vec3b(255, cv::saturate_cast<uchar>(255 * (1 - gap / largest)), 0)
-                  : cv::Vec3b::all(cv::saturate_cast<uchar>(green) / 3);
+      if (gap > 0)
+        picture.at<cv::Vec3b>(y, x) = {255, cv::saturate_cast<uchar>(255 * (1 - gap / largest)), 0};
     }
   }
   return picture;

@@ -30,7 +30,7 @@ struct Parity {
 Parity check_parity(std::span<const Stage> stages, const cv::Mat& input, const cv::Mat& tuned,
                     ocl::Device& device, const PlanOptions& options, const cv::Mat& cpu = {});
 
-/// The reference, dimmed and gray, with each differing pixel from yellow (least) to red (most).
+/// Black, with each differing pixel from yellow (least) to red (most).
 cv::Mat draw_difference(const cv::Mat& actual, const cv::Mat& reference);
 
 }  // namespace cvocl::bench

@@ -103,6 +103,13 @@ std::string comparison_page(const std::string& chain, const std::string& input_n
 std::string bench_page(const std::string& image_name, std::span<const SuiteResult> suites) {
   std::string body = html::text(
       kNote, fmt::format("{} · {} CPU threads · median times", image_name, suites.front().cpu_threads));
+  const auto title_of = [](const SuiteResult& suite) {
+    return fmt::format("Device {}: {}", suite.device.index, device_text(suite.device));
+  };
+  for (const SuiteResult& suite : suites) {
+    body += html::text("p", title_of(suite));
+    for (const std::string& note : suite.notes) body += html::text(kNote, note);
+  }
   for (const TextTable& table : suite_tables(suites, true)) {
     body += html::text("h2", table.title);
     std::vector<std::vector<std::string>> rows = table.rows;
@@ -111,8 +118,7 @@ std::string bench_page(const std::string& image_name, std::span<const SuiteResul
     for (const std::string& note : table.notes) body += html::text(kNote, note);
   }
   for (const SuiteResult& suite : suites) {
-    body += html::text("h2", device_text(suite.device));
-    for (const std::string& note : suite.notes) body += html::text(kNote, note);
+    if (suite.matmul || !suite.filters.empty()) body += html::text("h2", title_of(suite));
     if (const std::optional<MatmulResult>& product = suite.matmul) {
       body += html::element(
           kRow, html::stacked_bars(fmt::format("Time for a {0}x{0} matrix product", product->side),

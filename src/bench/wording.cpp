@@ -55,7 +55,7 @@ std::string figure_text(double value) {
 
 std::string time_text(double ms) {
   if (ms < 0.9995)
-    return fmt::format("{} µs", ms < 1e-3 ? with_digits(ms * 1000, 1) : figure_text(ms * 1000));
+    return fmt::format("{} µs", ms < 1e-3 ? with_digits(ms * 1000, 2) : figure_text(ms * 1000));
   return ms < 999.5 ? figure_text(ms) + " ms" : figure_text(ms / 1000) + " s";
 }
 

@@ -8,7 +8,9 @@
 #include "cli/job_options.hpp"
 #include "cli/stored_tuning.hpp"
 #include "cli/table.hpp"
+#include "cli/video_command.hpp"
 #include "engine/codegen.hpp"
+#include "pipeline/footage.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -38,6 +40,7 @@ struct Explanation {
 void outline(const Options& options, const FileJob& job, Explanation& result) {
   FileRequest request = file_request(options, *job.chain);
   request.discard = true;
+  request.moving = !request.inputs.empty() && !is_batch(request) && is_moving(options);
   if (request.inputs.empty()) request.inputs = {"test:1920x1080"};
   std::vector<FileTask> tasks = plan_files(request);
   if (tasks.size() == 1 && tasks.front().action == FileTask::Action::fail)
@@ -45,11 +48,22 @@ void outline(const Options& options, const FileJob& job, Explanation& result) {
   std::erase_if(tasks, [](const FileTask& task) { return task.action != FileTask::Action::filter; });
   if (tasks.empty()) throw IoError(request.inputs.front() + " holds no image");
   result.input = tasks.front().input;
+  result.job.chain = *job.chain;
+  result.job.device_named = !options.device.empty();
+  if (tasks.front().video) {
+    const Footage footage(result.input, job.video, job.read, false);
+    result.job.stages = bind_chain(*job.chain, footage.upright_shape());
+    result.job.frames = footage.drops_frames() ? std::nullopt : footage.frame_count();
+    return;
+  }
+  std::vector<const FileTask*> stills;
+  for (const FileTask& task : tasks) {
+    if (!task.video) stills.push_back(&task);
+  }
   const StillReader reader(result.input, job.read);
-  result.job = {.chain = *job.chain,
-                .stages = bind_chain(*job.chain, reader.shape()),
-                .frames = tasks.size() * reader.page_count(),
-                .device_named = !options.device.empty()};
+  result.job.stages = bind_chain(*job.chain, reader.shape());
+  result.job.frames = stills.size() - 1 + reader.page_count();
+  result.job.relative_size = relative_size(stills, reader.shape(), job.read);
 }
 
 void find_device(const Options& options, Explanation& result) {
@@ -132,7 +146,7 @@ bench::Json json_of(const Options& options, const Explanation& result) {
 std::string text_of(const Options& options, const Explanation& result) {
   const std::size_t others = result.job.frames.value_or(1) - 1;
   std::string text = fmt::format("{} · {}{} · {}\n", styled(Style::bold, options.chain), result.input,
-                                 others > 0 ? fmt::format(" and {} more", others) : "",
+                                 others > 0 ? fmt::format(" and {} more frames", others) : "",
                                  to_string(result.job.stages.front().input));
   text += wrapped(
       fmt::format("It would run on {}: {}.", to_string(result.choice.backend), result.choice.reason), "");

@@ -9,16 +9,18 @@
 namespace cvocl {
 namespace {
 
-/// Loading a GPU's driver, making a context and closing it again takes 180 to 760 ms.
-constexpr double kGpuStartSeconds = 0.45;
+/// Loading a GPU's driver, making a context and closing it again takes 180 to 760 ms, by host.
+constexpr double kGpuStartSeconds = 0.4;
 /// The same for PoCL, with its programs in the cache.
 constexpr double kCpuDeviceStartSeconds = 0.15;
 /// The share of the start-up that can pass while the first file decodes.
 constexpr double kHiddenShare = 0.6;
 /// JPEG, the quickest of the usual formats.
 constexpr double kDecodeSecondsPerByte = 2e-9;
-/// From and to pageable memory.
-constexpr double kTransferSecondsPerByte = 0.1e-9;
+/// Each worker's first two frames move through pageable memory or have theirs pinned; the rest go at the
+/// bus's rate. With these the sums fit jobs of 1 and 50 frames on an H200 with 16 cores to 200 ms.
+constexpr double kEarlySecondsPerByte = 0.2e-9;
+constexpr double kLaterSecondsPerByte = 0.02e-9;
 
 std::string duration_text(double seconds) {
   if (seconds < 0.001) return "under 1 ms";
@@ -29,12 +31,14 @@ std::string duration_text(double seconds) {
 }  // namespace
 
 BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine) {
-  const auto frames = static_cast<double>(job.frames.value_or(1));
+  const auto frames = static_cast<double>(job.frames.value_or(1)) * job.relative_size;
   const auto input_bytes = static_cast<double>(job.stages.front().input.bytes());
-  const double moved_bytes = frames * (input_bytes + static_cast<double>(job.stages.back().output.bytes()));
+  const double early_frames = std::min(frames, 2.0 * machine.cores);
+  const double transfers =
+      (input_bytes + static_cast<double>(job.stages.back().output.bytes())) *
+      (early_frames * kEarlySecondsPerByte + (frames - early_frames) * kLaterSecondsPerByte);
   const auto overhead = [&](double start) {
-    return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes) +
-           kTransferSecondsPerByte * moved_bytes;
+    return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes) + transfers;
   };
   // Many frames keep every core busy. One frame waits for the calls that use a single thread.
   const double on_cpu = std::max(frames * cost.work / machine.cores,
@@ -57,12 +61,13 @@ BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline&
   if (needy != job.stages.end()) return {Backend::tuned, needy->name + " needs an OpenCL device"};
   if (job.device_named) return {Backend::tuned, "a device was named", true};
   const Machine machine{.cores = usable_cores(), .has_gpu = !gpu_nodes().empty()};
-  if (!job.frames) {
-    if (!machine.has_gpu) return {Backend::cpu, "there is no GPU", true};
-    return {Backend::tuned, "a live source repays OpenCL's start-up", true, true};
-  }
+
   if (job.stages.empty()) return {Backend::cpu, "no input could be opened to decide by", true};
-  return weigh_backends(job, estimate_cpu_cost(job.chain, job.stages), machine);
+  const CpuCost cost = estimate_cpu_cost(job.chain, job.stages);
+  if (job.frames) return weigh_backends(job, cost, machine);
+  const bool needs_gpu = cost.opencl_work >= cost.work;
+  if (needs_gpu && !machine.has_gpu) return {Backend::cpu, "there is no GPU", true};
+  return {Backend::tuned, "a live source repays OpenCL's start-up", true, needs_gpu};
 }
 
 }  // namespace cvocl

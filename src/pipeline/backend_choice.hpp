@@ -20,6 +20,8 @@ struct JobOutline {
   std::optional<std::size_t> frames = 1;
   /// Whether the user named a device.
   bool device_named = false;
+  /// The average image's size over that of the first.
+  double relative_size = 1;
 };
 
 struct BackendChoice {

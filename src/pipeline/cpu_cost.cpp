@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <opencv2/core.hpp>
 
 #include "core/test_picture.hpp"
+#include "pipeline/host.hpp"
 #include "pipeline/serial_opencv.hpp"
-#include "pipeline/stopwatch.hpp"
 
 namespace cvocl {
 namespace {
 
 // A call this short is mostly page faults and set-up the first time.
 constexpr double kShortCallSeconds = 0.005;
+// A call this quick can be afforded on a picture 16 times as large.
+constexpr double kQuickCallSeconds = 0.0015;
 
 bool opencv_uses_one_thread(const std::string& filter) {
   static constexpr std::array kFilters{"median",    "box",      "convolve", "sobel", "scharr",
@@ -20,32 +23,48 @@ bool opencv_uses_one_thread(const std::string& filter) {
   return std::ranges::find(kFilters, filter) != kFilters.end();
 }
 
-/// The tuned kernel's work on a CPU device over OpenCV's.
+/// The tuned kernel's work on a CPU device over OpenCV's. With PoCL 3.1 on one AMD EPYC core, medians of 5, 7
+/// and 9 took 0.71, 0.06 and 0.09; other medians, sobel, blur, bilateral, denoise and sauvola 1.2 to 3.5.
 double opencl_work_ratio(const Stage& stage) {
-  return stage.name == "median" ? 0.5 : 2;
+  const int radius = stage.name == "median" ? stage.halo.value_or(0) : 0;
+  if (radius == 2) return 0.7;
+  return radius == 3 || radius == 4 ? 0.1 : 2;
 }
 
 double samples_of(const Shape& shape) {
   return 1.0 * shape.width * shape.height * shape.channels;
 }
 
-double time_on_sample(const Link& link, const Stage& stage) {
-  const int rows = std::max(48, 4 * stage.halo.value_or(0));
-  const Shape shape =
-      stage.input.with_size({std::min(stage.input.width, 256), std::min(stage.input.height, rows)});
-  const Stage small = bind_chain({link}, shape).front();
-  const cv::Mat input = test_picture(shape);
+/// In processor time, which other programs on the machine do not inflate.
+double time_call(const Link& link, const Shape& shape, const cv::Mat& input) {
+  const Stage stage = bind_chain({link}, shape).front();
   cv::Mat output;
   Temporaries temporaries(false);
   const auto call = [&] {
-    const Stopwatch clock;
+    const double start = thread_seconds();
     temporaries.rewind();
-    small.opencv(input, output, temporaries);
-    return clock.seconds();
+    stage.opencv(input, output, temporaries);
+    return thread_seconds() - start;
   };
-  double seconds = call();
-  if (seconds < kShortCallSeconds) seconds = std::min(call(), call());
-  return seconds * samples_of(stage.input) / samples_of(shape);
+  const double seconds = call();
+  return seconds < kShortCallSeconds ? std::min(seconds, call()) : seconds;
+}
+
+double time_on_sample(const Link& link, const Stage& stage) {
+  const auto part = [&](int width, int height) {
+    return stage.input.with_size({std::min(stage.input.width, width), std::min(stage.input.height, height)});
+  };
+  const Shape small = part(256, std::max(32, 4 * stage.halo.value_or(0)));
+  const cv::Mat picture = test_picture(small);
+  const double seconds = time_call(link, small, picture);
+
+  // A small picture is mostly border, which made blur:5 look three times as slow as it is at 4K.
+  const Shape large = part(8 * small.width, 2 * small.height);
+  if (seconds > kQuickCallSeconds || 16 * samples_of(large) > samples_of(stage.input)) {
+    return seconds * samples_of(stage.input) / samples_of(small);
+  }
+  const cv::Mat tiled = cv::repeat(picture, 2, 8)(cv::Rect({}, large.size())).clone();
+  return time_call(link, large, tiled) * samples_of(stage.input) / samples_of(large);
 }
 
 double work_of(const Link& link, const Stage& stage) {

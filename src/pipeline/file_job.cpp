@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "io/interrupt.hpp"
 #include "ocl/build_error.hpp"
@@ -82,6 +83,7 @@ JobOutline outline_job(const FileJob& job, std::span<const FileTask* const> queu
       file.reader = std::make_unique<StillReader>(task->input, job.read);
       outline.stages = bind_chain(*job.chain, file.reader->shape());
       outline.frames = queue.size() - 1 + file.reader->page_count();
+      outline.relative_size = relative_size(queue, file.reader->shape(), job.read);
       break;
     } catch (const Error&) {
       if (!file.reader) file.failure = std::current_exception();
@@ -91,6 +93,28 @@ JobOutline outline_job(const FileJob& job, std::span<const FileTask* const> queu
 }
 
 }  // namespace
+
+double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read) {
+  constexpr std::size_t kMostSamples = 8;
+  const std::size_t others = queue.size() - 1;
+  const std::size_t samples = std::min(others, kMostSamples);
+  double sum = 1;
+  for (std::size_t i = 1; i <= samples; ++i) {
+    const std::string& path = queue[i * others / samples]->input;
+    std::error_code missing;
+    double ratio = 1;
+    try {
+      // A pipe can be read only once.
+      if (std::filesystem::is_regular_file(path, missing)) {
+        ratio = 1.0 * StillReader(path, read).shape().bytes() / first.bytes();
+      }
+    } catch (const Error&) {
+      // The file is reported when its turn comes.
+    }
+    sum += ratio * others / samples;
+  }
+  return sum / queue.size();
+}
 
 BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
                         const std::function<void(const FileTask&, const FileResult&)>& finished) {

@@ -15,6 +15,9 @@ namespace cvocl {
 int usable_cores();
 std::size_t physical_memory();
 
+/// The processor time that this thread has used.
+double thread_seconds();
+
 /// The device files through which drivers reach a GPU.
 std::vector<std::string> gpu_nodes();
 

@@ -140,10 +140,10 @@ TEST(Compare, DevicesCheckEachOtherWhereThereIsNoCpuCall) {
   EXPECT_EQ(comparison.devices[1].tuned().difference.value().max_levels, 0);
 }
 
-TEST(Compare, DrawsTheLargestDifferenceRedAndTheRestGray) {
+TEST(Compare, DrawsTheLargestDifferenceRedAndTheRestBlack) {
   const cv::Mat reference(1, 3, CV_8U, cv::Scalar(90));
   const cv::Mat picture = draw_difference((cv::Mat_<uchar>(1, 3) << 90, 91, 95), reference);
-  EXPECT_EQ(picture.at<cv::Vec3b>(0), cv::Vec3b(30, 30, 30));
+  EXPECT_EQ(picture.at<cv::Vec3b>(0), cv::Vec3b(0, 0, 0));
   EXPECT_EQ(picture.at<cv::Vec3b>(1), cv::Vec3b(255, 204, 0));
   EXPECT_EQ(picture.at<cv::Vec3b>(2), cv::Vec3b(255, 0, 0));
 }
@@ -158,10 +158,11 @@ TEST(Matmul, TheCpuProductIsOpenCvs) {
   EXPECT_LT(cv::norm(product, cv::Mat(a * b), cv::NORM_INF), 1e-4);
 }
 
-TEST(Matmul, BothKernelsAgreeWithTheCpu) {
-  for (const char* type : {"cpu", "gpu"}) {
+TEST(Matmul, AllKernelsAgreeWithTheCpu) {
+  for (const auto& [type, local_memory] : {std::pair{"cpu", 32768}, {"gpu", 32768}, {"gpu", 49152}}) {
     ocl::DeviceInfo info = test::device().info();
     info.type = type;
+    info.local_memory = std::min<std::uint64_t>(info.local_memory, local_memory);
     ocl::Device device(info);
     const ocl::Binding binding(device);
     EXPECT_LT(measure_matmul(device, 256, nullptr).opencl.error, kMatmulTolerance) << type;

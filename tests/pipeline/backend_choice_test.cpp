@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "pipeline/file_job.hpp"
+#include "support/scratch.hpp"
+
 namespace cvocl {
 namespace {
 
@@ -38,6 +41,24 @@ TEST(BackendChoice, WithNoGpuOnlyFasterKernelsCount) {
   const BackendChoice choice = weigh_backends(job, {.work = 1, .serial_work = 1, .opencl_work = 0.5}, kNoGpu);
   EXPECT_EQ(choice.backend, Backend::tuned);
   EXPECT_FALSE(choice.only_with_gpu);
+}
+
+TEST(BackendChoice, ASmallFirstImageDoesNotSpeakForTheFolder) {
+  const test::Scratch scratch;
+  std::vector<FileTask> tasks(4);
+  std::vector<const FileTask*> queue;
+  for (FileTask& task : tasks) {
+    task.input = scratch / (std::to_string(queue.size()) + ".png");
+    write_still(task.input, cv::Mat::zeros(10, queue.empty() ? 10 : 130, CV_8UC3));
+    queue.push_back(&task);
+  }
+  EXPECT_DOUBLE_EQ(relative_size(queue, {10, 10, 3}, {}), 10);
+
+  JobOutline job = job_of("median:9", {256, 256}, 50);
+  const CpuCost cost{.work = 0.01, .serial_work = 0.01};
+  EXPECT_EQ(weigh_backends(job, cost, kGpuHost).backend, Backend::cpu);
+  job.relative_size = 100;
+  EXPECT_EQ(weigh_backends(job, cost, kGpuHost).backend, Backend::tuned);
 }
 
 TEST(BackendChoice, EstimatesAnyChainOnAnySize) {
