@@ -19,8 +19,10 @@ constexpr double kHiddenShare = 0.6;
 constexpr double kDecodeSecondsPerByte = 2e-9;
 /// Each worker's first two frames move through pageable memory or have theirs pinned; the rest go at the
 /// bus's rate. With these the sums fit jobs of 1 and 50 frames on an H200 with 16 cores to 200 ms.
-constexpr double kEarlySecondsPerByte = 0.2e-9;
+constexpr double kEarlySecondsPerByte = 0.25e-9;
 constexpr double kLaterSecondsPerByte = 0.02e-9;
+/// A sample timed as the process starts runs slow: on that host, estimates were 0.9 to 2 times the real cost.
+constexpr double kUsualOverestimate = 1.3;
 
 std::string duration_text(double seconds) {
   if (seconds < 0.001) return "under 1 ms";
@@ -42,8 +44,10 @@ BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const M
   };
   // Many frames keep every core busy. One frame waits for the calls that use a single thread.
   const double on_cpu = std::max(frames * cost.work / machine.cores,
-                                 cost.serial_work + (cost.work - cost.serial_work) / machine.cores);
-  const double on_cpu_device = overhead(kCpuDeviceStartSeconds) + frames * cost.opencl_work / machine.cores;
+                                 cost.serial_work + (cost.work - cost.serial_work) / machine.cores) /
+                        kUsualOverestimate;
+  const double on_cpu_device =
+      overhead(kCpuDeviceStartSeconds) + frames * cost.opencl_work / machine.cores / kUsualOverestimate;
   const double on_device = machine.has_gpu ? overhead(kGpuStartSeconds) : on_cpu_device;
 
   const std::string other = machine.has_gpu

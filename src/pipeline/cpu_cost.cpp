@@ -12,7 +12,7 @@ namespace cvocl {
 namespace {
 
 // A call this short is mostly page faults and set-up the first time.
-constexpr double kShortCallSeconds = 0.005;
+constexpr double kShortCallSeconds = 0.002;
 // A call this quick can be afforded on a picture 16 times as large.
 constexpr double kQuickCallSeconds = 0.0015;
 

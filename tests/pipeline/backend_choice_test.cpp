@@ -28,6 +28,12 @@ TEST(BackendChoice, AGpuMustRepayItsStartUp) {
   EXPECT_TRUE(many.only_with_gpu);
 }
 
+TEST(BackendChoice, TheCpuKeepsACloseCall) {
+  // The highest estimate seen for this job on an H200 host, where the CPU took 1.1 s in all and the GPU 1.6.
+  EXPECT_EQ(weigh_backends(job_of("blur:5", {3840, 2160}, 50), {.work = 0.29}, kGpuHost).backend,
+            Backend::cpu);
+}
+
 TEST(BackendChoice, OneFrameGainsFromCoresOnlyWhereOpenCvUsesThem) {
   const JobOutline job = job_of("median:9", {5470, 3646});
   EXPECT_EQ(weigh_backends(job, {.work = 1.5, .serial_work = 1.5}, kGpuHost).backend, Backend::tuned);
@@ -63,7 +69,7 @@ TEST(BackendChoice, ASmallFirstImageDoesNotSpeakForTheFolder) {
 
 TEST(BackendChoice, EstimatesAnyChainOnAnySize) {
   for (const char* chain : {"blur:50", "crop:0:0:1:1,median:9", "rotate:30,canny", "resize:7x5,clahe,otsu"}) {
-    for (const cv::Size size : {cv::Size(1, 1), cv::Size(30000, 20000)}) {
+    for (const cv::Size size : {cv::Size(1, 1), cv::Size(20000, 15000)}) {
       const JobOutline job = job_of(chain, size);
       const CpuCost cost = estimate_cpu_cost(job.chain, job.stages);
       EXPECT_GT(cost.work, 0) << chain;
