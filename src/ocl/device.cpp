@@ -77,6 +77,8 @@ Binding::Binding(Device& device) : previous_(cv::ocl::OpenCLExecutionContext::ge
 Binding::~Binding() {
   clFinish(current_queue());
   if (previous_.empty()) {
+    // Left to the thread's exit, the queue would be released after the driver's own thread-local data.
+    cv::ocl::OpenCLExecutionContext::getCurrentRef().release();
     cv::ocl::setUseOpenCL(false);
   } else {
     previous_.bind();
