@@ -36,3 +36,5 @@ add_library(fake_cuda MODULE fakes/fake_cuda.cpp)
 target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fake_cuda PRIVATE opencv::core opencv::imgproc)
 add_dependencies(cli_tests fake_driver fake_cuda)
+
+add_subdirectory(benchmarks)

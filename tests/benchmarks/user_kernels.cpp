@@ -73,10 +73,10 @@ class Benchmark {
     const cv::Mat inverse = ~input;
     cv::Mat mean;
     cv::blur(input, mean, {3, 3}, {-1, -1}, cv::BORDER_REPLICATE);
-    const std::string invert = "benchmarks/kernels/invert.cl";
+    const std::string invert = "tests/benchmarks/kernels/invert.cl";
     row("inverting color", invert, inverse);
     row("five of them", fmt::format("{0},{0},{0},{0},{0}", invert), inverse);
-    row("3x3 mean, @radius 1", "benchmarks/kernels/mean3x3.cl", mean);
+    row("3x3 mean, @radius 1", "tests/benchmarks/kernels/mean3x3.cl", mean);
   }
 
   void against_cpp() {
