@@ -61,15 +61,21 @@ const bench::BackendResult& row_to_draw(const bench::Comparison& comparison) {
   return *furthest;
 }
 
+FileTask only_task(const Options& options, const Chain& chain) {
+  if (options.shard.count > 1) throw UsageError("--shard splits many files, and this comparison has one");
+  FileTask task = plan_files(file_request(options, chain)).at(0);
+  if (task.action == FileTask::Action::fail) throw IoError(task.reason);
+  return task;
+}
+
 class ImageComparison {
  public:
   ImageComparison(const Options& options, const ComparedFrame* frame)
       : options_(options),
         frame_(frame),
         job_(file_job(options)),
-        task_(plan_files(file_request(options, *job_.chain)).at(0)),
+        task_(only_task(options, *job_.chain)),
         bar_(options) {
-    if (task_.action == FileTask::Action::fail) throw IoError(task_.reason);
     if (!options.against.empty()) against_ = parse_chain(options.against);
     std::vector<std::string> inputs = files_of(*job_.chain);
     std::ranges::copy(files_of(against_), std::back_inserter(inputs));

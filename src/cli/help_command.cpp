@@ -35,7 +35,9 @@ ExitStatus help_command(const Options& options) {
     print(usage_text(spec.command));
     return ExitStatus::done;
   }
-  const Filter filter = parse_chain(options.chain, MissingValues::allowed).front().filter;
+  const Chain chain = parse_chain(options.chain, MissingValues::allowed);
+  if (chain.size() > 1) throw UsageError("help takes one filter; `cvocl explain CHAIN` describes a chain");
+  const Filter& filter = chain.front().filter;
   if (options.json) {
     print_json(filter_json(filter));
   } else {

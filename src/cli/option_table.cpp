@@ -63,7 +63,12 @@ std::string as_expr_stage(const std::string&, const std::string& text) {
 
 std::vector<cv::Size> as_sizes(const std::string& name, const std::string& text) {
   std::vector<cv::Size> sizes;
-  for (const std::string& size : split(text, ',')) sizes.push_back(parse_size(name, size));
+  for (const std::string& size : split(text, ',')) {
+    // A benchmark holds about a dozen copies of its image.
+    if (sizes.emplace_back(parse_size(name, size)).area() > 16384 * 16384) {
+      throw UsageError(fmt::format("{} cannot hold {}; the limit is the area of 16384x16384", name, size));
+    }
+  }
   return sizes;
 }
 

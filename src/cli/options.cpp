@@ -63,9 +63,12 @@ void store_operands(std::vector<std::string> words, Options& options) {
   if (options.command == Command::run && options.inputs.empty() && options.files_from.empty()) {
     // A mistyped command or a lone file name is likelier than a forgotten input.
     std::vector<std::string> commands;
-    for (const CommandSpec& other : command_table()) commands.push_back(other.name);
-    throw UsageError(fmt::format("\"{}\" is no command, and a chain needs an input: cvocl CHAIN INPUT...{}",
-                                 options.chain, did_you_mean(options.chain, commands)));
+    for (const CommandSpec& other : command_table()) {
+      if (!other.name.empty()) commands.push_back(other.name);
+    }
+    throw UsageError(
+        fmt::format("\"{}\" is no command, and a chain needs an input, as in `cvocl sobel photo.jpg`{}",
+                    options.chain, did_you_mean(options.chain, commands)));
   }
 }
 

@@ -31,7 +31,7 @@ TEST(Usage, VersionGoesToStdout) {
 
 TEST(Usage, RejectsMissingAndSurplusWords) {
   expect_wrong_usage({}, "needs CHAIN INPUT");
-  expect_wrong_usage({"sobel"}, "needs an input");
+  expect_wrong_usage({"photo.jpg"}, "needs an input, as in `cvocl sobel photo.jpg`\n");
   expect_wrong_usage({"devises"}, "Did you mean \"devices\"?");
   expect_wrong_usage({"list", "all"}, "\"all\" is one word too many");
 }
@@ -50,6 +50,8 @@ TEST(Usage, RejectsBadValues) {
   expect_wrong_usage({"sobel", "a.png", "--shard", "5/4"}, "I from 1 to N");
   expect_wrong_usage({"sobel", "a.png", "--max-device-memory", "lots"}, "such as 500000, 64M");
   expect_wrong_usage({"sobel", "a.png", "--size", "640"}, "WIDTHxHEIGHT");
+  expect_wrong_usage({"bench", "--sizes", "4k,20000x20000"}, "the limit is");
+  expect_wrong_usage({"sobel", "a.png", "--compare", "--shard", "2/2"}, "--shard splits many files");
   expect_wrong_usage({"sobel", "a.png", "-o", ""}, "--output is empty");
 }
 
