@@ -25,7 +25,7 @@ find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp libtiff-4)
+pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp libjpeg libtiff-4)
 
 add_subdirectory(src)
 if(CVOCL_BUILD_TESTS)

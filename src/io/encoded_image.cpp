@@ -93,9 +93,7 @@ void EncodedImage::examine() {
       caveat_ = "its unusual samples are read at 16 bits, and within 0..1 if they are floats";
     }
   } else if (loader_is("Nsgif")) {
-    std::size_t size = 0;
-    const auto* bytes = static_cast<const unsigned char*>(vips_source_map(source, &size));
-    lacks_pages = bytes != nullptr && gif_ends_within_block({bytes, size});
+    lacks_pages = gif_ends_within_block(bytes());
   } else if (loader_is("Png") && is_animated_png(source)) {
     caveat_ = "it is an animated PNG; only its first frame is read";
   }
@@ -105,6 +103,13 @@ void EncodedImage::examine() {
 void EncodedImage::map_bytes() {
   bytes_.reset(vips_source_map_blob(source_.get_source()));
   if (!bytes_) throw vips::VError();
+}
+
+std::span<const unsigned char> EncodedImage::bytes() const {
+  std::size_t size = 0;
+  const void* data = vips_source_map(source_.get_source(), &size);
+  if (data == nullptr) throw vips::VError();
+  return {static_cast<const unsigned char*>(data), size};
 }
 
 bool EncodedImage::is_jpeg() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,8 @@ class EncodedImage {
   /// Reads the header; pixels are decoded on demand. Takes over `arguments`.
   vips::VImage load(vips::VOption* arguments) const;
   [[nodiscard]] bool is_jpeg() const;
+  /// The whole file.
+  [[nodiscard]] std::span<const unsigned char> bytes() const;
   /// What the loader will lose without saying so, if anything.
   [[nodiscard]] const std::string& caveat() const { return caveat_; }
 

@@ -24,7 +24,7 @@ VImage interpreted(const VImage& image) {
 }
 
 VImage wrap(const cv::Mat& pixels) {
-  CV_Assert(pixels.isContinuous());
+  CV_Assert(has_no_gaps(pixels));
   const Shape shape = Shape::of(pixels);
   return VImage::new_from_memory(pixels.data, shape.bytes(), shape.width, shape.height, shape.channels,
                                  band_format(shape.depth));

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "io/interrupt.hpp"
 
 namespace cvocl {
 
@@ -29,6 +30,29 @@ std::string take_vips_error() {
     if (line.find(": bad seek to ") == std::string::npos) return line;
   }
   return "the codec gave no reason";
+}
+
+Shape shape_of(const vips::VImage& image) {
+  const VipsBandFormat format = image.format();
+  const Depth depth = format == VIPS_FORMAT_UCHAR    ? Depth::u8
+                      : format == VIPS_FORMAT_USHORT ? Depth::u16
+                                                     : Depth::f32;
+  return {image.width(), image.height(), image.bands(), depth};
+}
+
+void for_each_band(const vips::VImage& image, int first_row, int rows,
+                   const std::function<void(cv::Mat band, int top)>& take) {
+  const std::unique_ptr<VipsRegion, decltype(&g_object_unref)> region(vips_region_new(image.get_image()),
+                                                                      g_object_unref);
+  const int type = shape_of(image).cv_type();
+  for (int top = 0; top < rows; top += kBandRows) {
+    throw_if_interrupted();
+    const VipsRect area{0, first_row + top, image.width(), std::min(kBandRows, rows - top)};
+    if (vips_region_prepare(region.get(), &area) != 0) throw vips::VError();
+    take(cv::Mat(area.height, area.width, type, VIPS_REGION_ADDR(region, 0, area.top),
+                 VIPS_REGION_LSKIP(region)),
+         top);
+  }
 }
 
 VipsBandFormat band_format(Depth depth) {

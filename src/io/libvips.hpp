@@ -2,6 +2,7 @@
 
 // What the files of this folder share about libvips. Nothing outside it includes this.
 
+#include <functional>
 #include <string>
 #include <vips/vips8>
 
@@ -17,5 +18,17 @@ inline bool has_field(const vips::VImage& image, const char* name) {
 }
 
 VipsBandFormat band_format(Depth depth);
+/// Of an image with plain samples.
+Shape shape_of(const vips::VImage& image);
+
+/// Few enough rows to stay in the cache between a codec and their place.
+constexpr int kBandRows = 16;
+/// From this quality on, lossy formats keep chroma at full resolution.
+constexpr int kFullChromaQuality = 95;
+
+/// Computes `rows` rows from `first_row` on, a band at a time and on this thread, which spares libvips's
+/// thread pool. `top` counts from `first_row`.
+void for_each_band(const vips::VImage& image, int first_row, int rows,
+                   const std::function<void(cv::Mat band, int top)>& take);
 
 }  // namespace cvocl

@@ -4,13 +4,12 @@
 #include <numeric>
 #include <opencv2/core.hpp>
 #include <optional>
-#include <utility>
 
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
 #include "io/encoded_image.hpp"
 #include "io/interrupt.hpp"
-#include "io/libvips.hpp"
+#include "io/libjpeg.hpp"
 #include "io/metadata.hpp"
 #include "io/still.hpp"
 #include "io/test_input.hpp"
@@ -111,6 +110,8 @@ struct Turn {
   bool mirror_x = false;
   bool mirror_y = false;
 
+  bool operator==(const Turn&) const = default;
+
   static Turn of(const VImage& image) {
     const int exif = vips_image_get_orientation(image.get_image());
     return {exif >= 5, exif == 2 || exif == 3 || exif == 6 || exif == 7,
@@ -150,8 +151,8 @@ struct StillReader::State {
   int page = 0;
   /// HEIF names its main image, which need not be stored first.
   int main_page = 0;
-  /// A JPEG decoder carries on over damage. While this is set it stops, so that the user can be told.
-  bool wary = false;
+  /// Gray or RGB, so that libjpeg alone can decode it.
+  bool plain_jpeg = false;
   int shrink = 1;
   std::uint64_t pixels_so_far = 0;
   /// The page, or for an animation all its frames, one below the other.
@@ -162,6 +163,10 @@ struct StillReader::State {
 
   [[noreturn]] void fail(std::string_view reason) const { fail_to_read(name, reason); }
 
+  [[noreturn]] void fail_as_damaged(std::string_view cause) const {
+    fail(fmt::format("it is damaged, cut short or of an unsupported kind ({})", cause));
+  }
+
   template <class Action>
   void guarded(const Action& action) {
     try {
@@ -170,7 +175,9 @@ struct StillReader::State {
       vips_error_clear();
     } catch (const vips::VError&) {
       throw_if_interrupted();
-      fail(fmt::format("it is damaged, cut short or of an unsupported kind ({})", take_vips_error()));
+      fail_as_damaged(take_vips_error());
+    } catch (const JpegError& error) {
+      fail_as_damaged(error.what());
     }
   }
 
@@ -187,7 +194,6 @@ struct StillReader::State {
       return;
     }
     file.emplace(path);
-    wary = file->is_jpeg();
     if (!file->caveat().empty()) warnings.push_back(file->caveat());
   }
 
@@ -199,8 +205,7 @@ struct StillReader::State {
       return;
     }
     vips::VOption* settings = VImage::option();
-    settings->set("access", VIPS_ACCESS_SEQUENTIAL)
-        ->set("fail_on", wary ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR);
+    settings->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", VIPS_FAIL_ON_ERROR);
     if (shrink > 1) settings->set("shrink", shrink);
     if (animated()) {
       settings->set("n", -1);
@@ -209,6 +214,7 @@ struct StillReader::State {
     }
     image = file->load(settings);
     turn = Turn::of(image);
+    plain_jpeg = file->is_jpeg() && (image.bands() == 1 || image.bands() == 3);
     image = with_plain_samples(with_plain_colours(image, warnings));
     rows_decoded = 0;
   }
@@ -222,20 +228,27 @@ struct StillReader::State {
   }
 
   void decode(cv::Mat& pixels) {
-    const std::unique_ptr<VipsRegion, decltype(&g_object_unref)> region(vips_region_new(image.get_image()),
-                                                                        g_object_unref);
-    // Few enough rows to stay in the cache between the codec and their place. Pulling them on this thread
-    // spares libvips's thread pool.
-    constexpr int kBandRows = 16;
-    for (int top = 0; top < page_height(); top += kBandRows) {
+    if (plain_jpeg) return decode_jpeg(pixels);
+    if (rows_decoded > first_row()) load();
+    rows_decoded = first_row() + page_height();
+    for_each_band(image, first_row(), page_height(),
+                  [&](const cv::Mat& band, int top) { turn.place(band, top, pixels); });
+  }
+
+  void decode_jpeg(cv::Mat& pixels) {
+    JpegDecoder decoder(file->bytes(), shrink);
+    // Shrinking leaves a last column of partial blocks, which is dropped.
+    const bool in_place = turn == Turn{} && decoder.width() == pixels.cols;
+    cv::Mat band(in_place ? 0 : kBandRows, decoder.width(), pixels.type());
+    for (int top = 0; top < image.height(); top += kBandRows) {
       throw_if_interrupted();
-      const VipsRect area{0, first_row() + top, image.width(), std::min(kBandRows, page_height() - top)};
-      rows_decoded = area.top + area.height;
-      if (vips_region_prepare(region.get(), &area) != 0) throw vips::VError();
-      turn.place(cv::Mat(area.height, area.width, pixels.type(), VIPS_REGION_ADDR(region, 0, area.top),
-                         VIPS_REGION_LSKIP(region)),
-                 top, pixels);
+      const int rows = std::min(kBandRows, image.height() - top);
+      decoder.read(in_place ? pixels.rowRange(top, top + rows) : band.rowRange(0, rows));
+      if (!in_place) turn.place(band({0, 0, image.width(), rows}), top, pixels);
     }
+    if (decoder.fault().empty()) return;
+    warnings.push_back(
+        fmt::format("it has faults, so part of the picture may be wrong ({})", decoder.fault()));
   }
 };
 
@@ -298,11 +311,7 @@ void StillReader::shrink_toward(cv::Size size) {
 
 Shape StillReader::shape() const {
   const State& s = *state_;
-  const VipsBandFormat format = s.image.format();
-  const Depth depth = format == VIPS_FORMAT_UCHAR    ? Depth::u8
-                      : format == VIPS_FORMAT_USHORT ? Depth::u16
-                                                     : Depth::f32;
-  const Shape stored{s.image.width(), s.page_height(), s.image.bands(), depth};
+  const Shape stored = shape_of(s.image).with_size({s.image.width(), s.page_height()});
   return s.turn.transpose ? stored.with_size({stored.height, stored.width}) : stored;
 }
 
@@ -316,18 +325,7 @@ void StillReader::read(cv::Mat& pixels) {
   State& s = *state_;
   if (s.generated) return test_picture(*s.generated).copyTo(pixels);
   pixels.create(shape().size(), shape().cv_type());
-  s.guarded([&] {
-    if (s.rows_decoded > s.first_row()) s.load();
-    try {
-      s.decode(pixels);
-    } catch (const vips::VError&) {
-      if (!std::exchange(s.wary, false)) throw;
-      const std::string fault = take_vips_error();
-      s.load();
-      s.decode(pixels);
-      s.warnings.push_back(fmt::format("it has faults, so part of the picture may be wrong ({})", fault));
-    }
-  });
+  s.guarded([&] { s.decode(pixels); });
 }
 
 Still read_still(const std::string& path, const ReadOptions& options) {

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "io/fitting.hpp"
+#include "io/libjpeg.hpp"
 #include "io/libtiff.hpp"
 #include "io/output_file.hpp"
 #include "io/still.hpp"
@@ -18,11 +19,10 @@ using vips::VImage;
 vips::VOption* codec_settings(const StillFormat& format, const VImage& image, const WriteOptions& options) {
   vips::VOption* settings = VImage::option()->set("in", image)->set("strip", options.strip);
   const std::string_view name = format.name;
-  const auto chroma = options.quality >= 95 ? VIPS_FOREIGN_SUBSAMPLE_OFF : VIPS_FOREIGN_SUBSAMPLE_ON;
+  const auto chroma =
+      options.quality >= kFullChromaQuality ? VIPS_FOREIGN_SUBSAMPLE_OFF : VIPS_FOREIGN_SUBSAMPLE_ON;
   const bool lossless = options.quality == 100;
-  if (name == "JPEG") {
-    settings->set("Q", options.quality)->set("subsample_mode", chroma);
-  } else if (name == "WebP" || name == "JPEG XL") {
+  if (name == "WebP" || name == "JPEG XL") {
     settings->set("Q", options.quality)->set("lossless", lossless);
   } else if (name == "JPEG 2000") {
     settings->set("lossless", true);
@@ -84,6 +84,7 @@ class Outlet {
 };
 
 void encode(const VImage& image, const StillFormat& format, const WriteOptions& options, OutputFile& file) {
+  if (format.name == "JPEG") return write_jpeg(image, options, file);
   if (std::string_view(format.saver).ends_with("_buffer")) {
     VipsBlob* blob = nullptr;
     VImage::call(format.saver, codec_settings(format, image, options)->set("buffer", &blob));
@@ -122,7 +123,7 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
                        format.longest_side, page.cols, page.rows));
     }
     equal = equal && Shape::of(page) == Shape::of(pages.front());
-    whole_pages.push_back(page.isContinuous() ? page : page.clone());
+    whole_pages.push_back(has_no_gaps(page) ? page : page.clone());
   }
 
   if (!equal && format.name != "TIFF") fail("the pages differ in size or type, which only TIFF holds");
@@ -140,6 +141,8 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
     }
   } catch (const vips::VError&) {
     fail(take_vips_error());
+  } catch (const JpegError& error) {
+    fail(error.what());
   }
   file.commit();
   return warnings;

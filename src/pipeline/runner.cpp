@@ -111,7 +111,7 @@ DeviceLanes* Worker::lanes() {
 
 ocl::Device* Worker::device_to_pin_for() {
   // The first frame is decoded while the device starts, and may be the only one.
-  if (frames_ == 0 || reserved_ > 0 || lanes() == nullptr) return nullptr;
+  if (!runner_.settings_.pin || frames_ == 0 || reserved_ > 0 || lanes() == nullptr) return nullptr;
   ocl::Device& device = lanes()->device();
   return device.info().unified_memory ? nullptr : &device;
 }
@@ -145,6 +145,7 @@ Worker::Result Worker::filter(const SharedChain& chain, const Shape& shape, Mome
   report.decode_seconds = clock.lap();
 
   report.backend = backend.value_or(runner_.choice().backend);
+  clock.lap();
   result.pixels = output_.take(bound_.output, device_to_pin_for());
   ++frames_;
   const auto execute = [&](ExecutorCache& executors) {

@@ -31,6 +31,8 @@ struct RunSettings {
   MemoryLimits limits;
   /// If set, it gives the plan's tuning for each device that starts.
   std::function<Tuning(const ocl::DeviceInfo&)> tuning_for;
+  /// Whether workers move to pinned buffers after their first frame.
+  bool pin = true;
 };
 
 /// The chain does not fit one image, as with a crop outside it. Other images may be fine.
@@ -46,7 +48,7 @@ struct FrameReport {
   const ocl::DeviceInfo* device = nullptr;
   Execution execution;
   double decode_seconds = 0;
-  /// With transfers, and the wait for the device.
+  /// With transfers and the wait for a lane, but not for the device to start.
   double filter_seconds = 0;
 };
 

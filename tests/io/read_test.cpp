@@ -182,7 +182,7 @@ TEST_F(Read, RefusesTooManyPixelsFromTheHeader) {
 }
 
 TEST_F(Read, ShrinksAJpegOnLoadButStaysAboveTheTarget) {
-  StillReader reader(save(to_vips(test_picture({800, 640, 3})), "a.jpg"));
+  StillReader reader(save(to_vips(test_picture({803, 641, 3})), "a.jpg"));
   reader.shrink_toward({100, 80});
   cv::Mat pixels;
   reader.read(pixels);

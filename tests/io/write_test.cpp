@@ -156,6 +156,19 @@ TEST_F(Write, LeavesNoOrientationAndNoPreview) {
               AllOf(HasSubstr("Orientation=\"1\">Title"), HasSubstr("Caption!")));
 }
 
+TEST_F(Write, CodesJpegAsLibvipsDoes) {
+  for (const int channels : {1, 3}) {
+    const cv::Mat picture = test_picture({301, 77, channels});
+    write_still(folder / "a.jpg", picture);
+    const VImage theirs =
+        VImage::new_from_file(save(to_vips(picture), "b.jpg[Q=90,subsample-mode=on]").c_str());
+    EXPECT_EQ((load("a.jpg") - theirs).abs().max(), 0);
+    EXPECT_EQ((to_vips(read_still(folder / "b.jpg").pixels) - theirs).abs().max(), 0);
+    EXPECT_THAT(load("a.jpg").get_string("exif-ifd2-PixelXDimension"), testing::StartsWith("301 "));
+    EXPECT_THAT(load("a.jpg").get_string("exif-ifd2-PixelYDimension"), testing::StartsWith("77 "));
+  }
+}
+
 TEST_F(Write, SubsamplesJpegChromaBelowQuality95) {
   write_still(folder / "a.jpg", quadrants());
   write_still(folder / "b.jpg", quadrants(), {}, {.quality = 95});

@@ -124,13 +124,12 @@ TEST(FrameBuffer, CarriesPixelsThroughPinnedMemory) {
   EXPECT_EQ(buffer.take({10, 10, 1}, &device()).data, pinned.data);
 }
 
-TEST(BackendChoice, LeavesOneSmallImageToTheCpu) {
-  const auto choose = [](const Chain& chain, std::size_t frames) {
-    return choose_backend(std::nullopt, {bind_chain(chain, {512, 512, 3}), frames}).backend;
-  };
-  EXPECT_EQ(choose(parse_chain("sobel"), 1), Backend::cpu);
-  EXPECT_EQ(choose(parse_chain("median:9"), 100'000), Backend::tuned);
-  EXPECT_EQ(choose(point_chain("return p;", 0), 1), Backend::tuned);
+TEST(BackendChoice, AStageWithNoOpenCvCallNeedsTheDevice) {
+  const Chain chain = point_chain("return p;", 0);
+  const BackendChoice choice =
+      choose_backend(std::nullopt, {.chain = chain, .stages = bind_chain(chain, {8, 8, 3})});
+  EXPECT_EQ(choice.backend, Backend::tuned);
+  EXPECT_FALSE(choice.automatic);
 }
 
 }  // namespace
