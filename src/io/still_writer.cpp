@@ -17,7 +17,9 @@ namespace {
 using vips::VImage;
 
 vips::VOption* codec_settings(const StillFormat& format, const VImage& image, const WriteOptions& options) {
-  vips::VOption* settings = VImage::option()->set("in", image)->set("strip", options.strip);
+  // All the metadata that a PPM would get is the time of writing, which makes equal images differ.
+  const bool ppm = format.saver == std::string_view("ppmsave_target");
+  vips::VOption* settings = VImage::option()->set("in", image)->set("strip", options.strip || ppm);
   const std::string_view name = format.name;
   const auto chroma =
       options.quality >= kFullChromaQuality ? VIPS_FOREIGN_SUBSAMPLE_OFF : VIPS_FOREIGN_SUBSAMPLE_ON;
@@ -39,7 +41,7 @@ vips::VOption* codec_settings(const StillFormat& format, const VImage& image, co
     settings->set("format", "bmp");
   } else if (name == "PBM") {
     settings->set("format", VIPS_FOREIGN_PPM_FORMAT_PBM)->set("bitdepth", 1);
-  } else if (format.saver == std::string_view("ppmsave_target")) {
+  } else if (ppm) {
     settings->set("format", image.bands() == 1 ? VIPS_FOREIGN_PPM_FORMAT_PGM : VIPS_FOREIGN_PPM_FORMAT_PPM);
   }
   return settings;
