@@ -25,6 +25,8 @@ cvocl_add_tests(pipeline cvocl_jobs)
 cvocl_add_tests(bench cvocl_jobs)
 cvocl_add_tests(cli cvocl_jobs)
 add_dependencies(cli_tests cvocl)
+cvocl_add_tests(video cvocl_jobs)
+add_dependencies(video_tests cvocl)
 
 add_test(NAME oclgrind
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:filters_tests> --gtest_filter=Registry/*

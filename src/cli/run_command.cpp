@@ -75,12 +75,14 @@ class FileRun {
       result.failure ? failed(task, result.failure) : done(task, result);
       progress_.advance();
     };
-    const BackendChoice choice = run_files(job_, tasks_, finished);
+    BackendChoice choice = run_files(job_, tasks_, finished);
+    const bool only_videos = summary_.count("done") == 0;
     // One at a time, since a video's codecs use every core.
     for (const FileTask& task : tasks_) {
       if (!task.video || task.action != Action::filter || interrupt_requested()) continue;
       progress_.erase();
       const FileResult result = filter_video(options_, job_, task);
+      if (only_videos && !result.failure) choice = {result.report.backend, "each video has its own choice"};
       if (!interrupt_requested()) finished(task, result);
     }
     progress_.erase();

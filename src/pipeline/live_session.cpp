@@ -66,6 +66,8 @@ class Session {
       take_news();
       if (options_.watch && watch_.changed(*controls_.chain())) reload();
       if (!notice_.empty() && since_notice_.seconds() > 3) notify("");
+      if (LiveFeed::Setting{controls_.chain(), controls_.backend} == news_.setting) since_current_.lap();
+      if (waiting_ != (since_current_.seconds() > 0.5)) waiting_ = !waiting_, stale_ = true;
       if (stale_ && news_.results > 0) draw();
       if (news_.ended) break;
       if (news_.results == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
@@ -140,7 +142,7 @@ class Session {
     LiveFigures figures = news_.figures;
     figures.recording = recording_;
     figures.error = error_;
-    figures.notice = notice_;
+    figures.notice = waiting_ ? "working..." : notice_;
     window_.show(draw_view(layout(), news_.before, news_.after, controls_, figures));
     stale_ = false;
   }
@@ -160,6 +162,9 @@ class Session {
   std::string error_;
   std::string notice_;
   Stopwatch since_notice_;
+  /// Whether the picture has lagged behind the controls for a while, as it does while kernels compile.
+  bool waiting_ = false;
+  Stopwatch since_current_;
 };
 
 LiveControls first_controls(const FileJob& job, const std::vector<Stage>& stages, Runner& runner) {

@@ -79,7 +79,11 @@ void Runner::unreserve(std::size_t bytes) {
 Worker::Worker(Runner& runner, int index)
     : runner_(runner),
       index_(index),
-      cpu_executors_(nullptr, runner.settings_.plan, runner.settings_.limits, 1) {}
+      cpu_executors_(nullptr, runner.settings_.plan, runner.settings_.limits, 1) {
+  // A stream has waited for its device, and is better off with pinned buffers from its first frame.
+  const std::shared_future<void> started = runner.started_;
+  if (started.valid() && started.wait_for(std::chrono::seconds(0)) == std::future_status::ready) frames_ = 1;
+}
 
 Worker::~Worker() {
   release_large_frame();

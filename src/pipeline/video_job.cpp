@@ -72,12 +72,25 @@ class Ends final : public FrameSource, public FrameSink {
   const Route& route_;
 };
 
+BackendChoice backend_for(const FileJob& job, const FileTask& task, const Footage& footage) {
+  // About 20 seconds of 1080p. By then transfers are pinned and overlap, and the codecs want the CPU's cores.
+  constexpr double kLongVideoBytes = 4e9;
+  const Shape& shape = footage.upright_shape();
+  std::optional<std::size_t> frames = footage.drops_frames() ? std::nullopt : footage.frame_count();
+  if (task.format != nullptr) frames = 1;
+  BackendChoice choice = choose_backend(
+      job.run.backend, {*job.chain, bind_chain(*job.chain, shape), frames, !job.run.device.empty()});
+  const bool is_long = double(frames.value_or(0)) * shape.bytes() > kLongVideoBytes;
+  if (!choice.automatic || choice.backend != Backend::cpu || !is_long || gpu_nodes().empty()) return choice;
+  return {Backend::tuned, "a long video repays OpenCL's start-up", true, true};
+}
+
 int workers_for(const FileJob& job, const FileTask& task, const Footage& footage) {
   if (task.format != nullptr) return 1;
   // More frames in flight would only add to the lag.
   if (footage.drops_frames()) return job.jobs.value_or(1);
-  // One frame each in decoding, uploading, computing, downloading and encoding, and one to spare.
-  return job.jobs.value_or(std::clamp(usable_cores() + 1, 3, 6));
+  // On an H200, three fill the link both ways, and each more takes 25 ms to pin its 4K buffers.
+  return job.jobs.value_or(std::clamp(usable_cores() + 1, 3, 4));
 }
 
 void stream(const FileJob& job, const FileTask& task, const VideoProgress& progress, Footage& footage,
@@ -85,13 +98,7 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
   const Route route = route_for(job, footage, result.output, output.layout());
   const auto chain = std::make_shared<const Chain>(route.chain);
   Ends ends(footage, output, route);
-  const JobOutline outline{.chain = *job.chain,
-                           .stages = bind_chain(*job.chain, result.input),
-                           .frames = task.format != nullptr   ? 1
-                                     : footage.drops_frames() ? std::nullopt
-                                                              : footage.frame_count(),
-                           .device_named = !job.run.device.empty()};
-  Runner runner(job.run, choose_backend(job.run.backend, outline), workers_for(job, task, footage));
+  Runner runner(job.run, backend_for(job, task, footage), workers_for(job, task, footage));
   runner.choice();
   if (footage.drops_frames()) warm_up(runner, chain, ends.shape());
 

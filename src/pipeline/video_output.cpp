@@ -112,7 +112,8 @@ void VideoOutput::finish(FileResult& result) {
   const auto add_warnings = [&](const Warnings& more) {
     result.warnings.insert(result.warnings.end(), more.begin(), more.end());
   };
-  add_warnings(footage_.reader() != nullptr ? footage_.reader()->warnings() : footage_.still().warnings);
+  if (!result.failure)
+    add_warnings(footage_.reader() != nullptr ? footage_.reader()->warnings() : footage_.still().warnings);
   try {
     if (!first_picture_.empty() && !result.failure) {
       if (footage_.frame_count() != 1 && !footage_.is_open_ended()) {

@@ -51,11 +51,6 @@ Reader::Reader(const VideoReadRequest& request) : demuxer_(request), model_(av_f
     facts_.frames = std::llround(facts_.fps * context.duration / AV_TIME_BASE);
   }
   read_orientation();
-  if (demuxer_.is_camera()) {
-    origin_ = av_rescale_q(first_->best_effort_timestamp, stream.time_base, AV_TIME_BASE_Q);
-  } else if ((context.iformat->flags & AVFMT_TS_DISCONT) != 0 && context.start_time != AV_NOPTS_VALUE) {
-    origin_ = context.start_time;
-  }
 }
 
 void Reader::read_orientation() {

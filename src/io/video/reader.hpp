@@ -17,9 +17,6 @@ class Reader final : public VideoReader {
   [[nodiscard]] const AVFrame& model() const { return *model_; }
   [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
   [[nodiscard]] AVRational pixel_aspect() const { return pixel_aspect_; }
-  /// What an output takes off every timestamp, in microseconds: a broadcast's or a camera's clock starts
-  /// anywhere.
-  [[nodiscard]] std::int64_t origin() const { return origin_; }
 
  private:
   /// Null at the end.
@@ -34,7 +31,6 @@ class Reader final : public VideoReader {
   VideoFacts facts_;
   AVRational frame_rate_{};
   AVRational pixel_aspect_{};
-  std::int64_t origin_ = 0;
   int frames_ = 0;
   std::int64_t first_ticks_ = 0;
   Stamp previous_;

@@ -51,6 +51,8 @@ Writer::Writer(const VideoWriteRequest& request, Reader* source)
       }
     }
     if (!request.strip) copy_metadata(input);
+    if ((input.iformat->flags & AVFMT_TS_DISCONT) != 0 && input.start_time != AV_NOPTS_VALUE)
+      origin_ = input.start_time;
   }
   destination_ = std::make_unique<Destination>(request);
   write_header();
@@ -113,10 +115,8 @@ void Writer::write_header() {
   output_->pb = destination_->io();
   // Y4M of more than 8 bits and FLAC in MP4 count as experiments.
   output_->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
-  // Matroska would move the picture to make up for the sound's lead-in.
-  if (const std::string_view name = output_->oformat->name; name == "matroska" || name == "webm") {
-    output_->avoid_negative_ts = 0;
-  }
+  // Matroska would move the picture to make up for the sound's lead-in. WebM still does, for browsers.
+  if (std::string_view(output_->oformat->name) == "matroska") output_->avoid_negative_ts = 0;
   AVDictionary* options = nullptr;
   if (!destination_->is_file()) av_dict_set(&options, "movflags", "frag_keyframe+delay_moov", 0);
   const int result = avformat_write_header(output_.get(), &options);
@@ -158,6 +158,9 @@ void Writer::write(const Stamp& stamp, const cv::Mat& pixels) {
   picture->height = codec.height;
   repeat_edges(*picture, size);
 
+  if (!last_pts_ && source_ != nullptr && source_->demuxer().is_camera()) {
+    origin_ = av_rescale_q(stamp.ticks, time_base_, AV_TIME_BASE_Q);
+  }
   const std::int64_t pts = av_rescale_q(stamp.ticks, time_base_, codec.time_base);
   picture->pts = last_pts_ ? std::max(pts, *last_pts_ + 1) : pts;
   const bool numbered = codec.codec_id == AV_CODEC_ID_WRAPPED_AVFRAME;
@@ -197,8 +200,7 @@ void Writer::write_tracks_until(double seconds) {
 
 void Writer::mux(AVPacket& packet, const AVStream& stream, AVRational time_base) {
   destination_->make_room_for(packet);
-  const std::int64_t origin =
-      source_ != nullptr ? av_rescale_q(source_->origin(), AV_TIME_BASE_Q, time_base) : 0;
+  const std::int64_t origin = av_rescale_q(origin_, AV_TIME_BASE_Q, time_base);
   for (std::int64_t* time : {&packet.pts, &packet.dts}) {
     if (*time != AV_NOPTS_VALUE) *time -= origin;
   }

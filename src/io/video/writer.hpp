@@ -44,6 +44,8 @@ class Writer final : public VideoWriter {
   std::map<int, std::int64_t> last_dts_;
   /// On the source's clock.
   double end_seconds_ = 0;
+  /// Taken off every timestamp, in microseconds: a broadcast's or a camera's clock starts anywhere.
+  std::int64_t origin_ = 0;
   int video_packets_ = 0;
   bool retimed_ = false;
   bool trailer_written_ = false;
