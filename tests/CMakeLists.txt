@@ -40,3 +40,7 @@ target_link_libraries(fake_cuda PRIVATE opencv::core opencv::imgproc)
 add_dependencies(cli_tests fake_driver fake_cuda)
 
 add_subdirectory(benchmarks)
+
+# Oclgrind counts as a GPU, so this also runs the conversions' other code path.
+add_test(NAME oclgrind_video
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:video_tests> --gtest_filter=*AwkwardSizes*)

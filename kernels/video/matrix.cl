@@ -6,3 +6,9 @@
 INLINE int weigh(int4 weights, int a, int b, int c, int shift) {
   return min(max((weights.x * a + weights.y * b + weights.z * c + weights.w) >> shift, 0), TOP);
 }
+
+// CPU runtimes do not find the vectors in a run of pixels, so there 16 pixels are weighed at once.
+#define IN_VECTORS (CPU && RUN == 16 && ROWS == 1 && !HAS_BEFORE)
+#define weigh_vector(type, weights, a, b, c, shift) \
+  min(max((weights.s0 * (a) + weights.s1 * (b) + weights.s2 * (c) + weights.s3) >> (shift), (type)(0)), (type)(TOP))
+#define sample_at(x, y) ((global const InSample*)row_of(src, src_step, y) + (x))

@@ -155,7 +155,7 @@ KernelStep conversion_step(const std::string& name, const YuvFormat& format, con
                         Argument::scalar("int4", "third_weights", matrix.rows[2])},
           .extent = planes.areas[1].size(),
           .gpu_tiling = {4, 1, 32, 4},
-          .cpu_tiling = {4, 1, 64, 4}};
+          .cpu_tiling = {16 >> format.shift_x, 1, 32, 4}};
 }
 
 constexpr int kRowsInTask = 64;

@@ -2,10 +2,12 @@
 
 #include <climits>
 
+#include "filters/compose.hpp"
 #include "filters/user/stages.hpp"
 #include "ocl/device.hpp"
 #include "ocl/image.hpp"
 #include "ocl/launch.hpp"
+#include "ocl/memory.hpp"
 
 namespace cvocl::user {
 namespace {
@@ -64,6 +66,62 @@ cv::Mat as_rgba(const cv::Mat& picture) {
   return rgba;
 }
 
+/// Between padded RGBA rows and an image2d_t, by the driver's copies. On PoCL, kernels that did the same took
+/// twice as long as the user's own.
+class ImageCopies {
+ public:
+  explicit ImageCopies(const Shape& shape)
+      : pixels_{std::size_t(shape.width), std::size_t(shape.height), 1},
+        bytes_{pixels_[0] * 4 * shape.sample_bytes(), pixels_[1], 1},
+        unpadded_(ocl::allocate(bytes_[0] * bytes_[1])) {}
+
+  void to_image(void* rows, std::size_t pitch, cl_mem image) const {
+    if (pitch != bytes_[0]) copy_rows(rows, pitch, ocl::buffer_of(unpadded_), bytes_[0]);
+    fill(image, unpadded(rows, pitch));
+  }
+
+  /// PoCL fills a buffer and copies it faster than it fills an image.
+  void clear(cl_mem image) const {
+    const cl_uint zero = 0;
+    ocl::check(clEnqueueFillBuffer(ocl::current_queue(), ocl::buffer_of(unpadded_), &zero, sizeof zero, 0,
+                                   bytes_[0] * bytes_[1], 0, nullptr, nullptr),
+               "clear an image");
+    fill(image, ocl::buffer_of(unpadded_));
+  }
+
+  void from_image(cl_mem image, void* rows, std::size_t pitch) const {
+    ocl::check(clEnqueueCopyImageToBuffer(ocl::current_queue(), image, unpadded(rows, pitch), kOrigin.data(),
+                                          pixels_.data(), 0, 0, nullptr, nullptr),
+               "copy an image2d_t");
+    if (pitch != bytes_[0]) copy_rows(ocl::buffer_of(unpadded_), bytes_[0], rows, pitch);
+  }
+
+ private:
+  using Triple = std::array<std::size_t, 3>;
+  static constexpr Triple kOrigin{};
+
+  [[nodiscard]] cl_mem unpadded(void* rows, std::size_t pitch) const {
+    return pitch == bytes_[0] ? static_cast<cl_mem>(rows) : ocl::buffer_of(unpadded_);
+  }
+
+  void fill(cl_mem image, cl_mem from) const {
+    ocl::check(clEnqueueCopyBufferToImage(ocl::current_queue(), from, image, 0, kOrigin.data(),
+                                          pixels_.data(), 0, nullptr, nullptr),
+               "fill an image2d_t");
+  }
+
+  void copy_rows(void* from, std::size_t from_pitch, void* to, std::size_t to_pitch) const {
+    ocl::check(clEnqueueCopyBufferRect(ocl::current_queue(), static_cast<cl_mem>(from),
+                                       static_cast<cl_mem>(to), kOrigin.data(), kOrigin.data(), bytes_.data(),
+                                       from_pitch, 0, to_pitch, 0, 0, nullptr, nullptr),
+               "copy rows");
+  }
+
+  Triple pixels_;
+  Triple bytes_;
+  cv::UMat unpadded_;
+};
+
 Enqueue ffmpeg_launch(const RawCall& call, ocl::Device& device, const PassBuffers& buffers) {
   const Shape& shape = call.shape;
   std::vector images{ocl::Image(device.info(), shape), ocl::Image(device.info(), shape)};
@@ -82,23 +140,14 @@ Enqueue ffmpeg_launch(const RawCall& call, ocl::Device& device, const PassBuffer
     }
   }
 
-  const cv::ocl::Program converters = device.program(
-      fmt::format("#define CHANNELS {}\n#define BYTES {}\n{}{}", shape.channels, shape.sample_bytes(),
-                  kernel_file("user/image.cl").text, kernel_file("user/image2d.cl").text));
-  constexpr int kSide = 8;
-  const cv::Size grid(cv::alignSize(shape.width, kSide), cv::alignSize(shape.height, kSide));
-  ocl::Launch before(converters, "to_image", grid, {kSide, kSide});
-  before.add(buffers.source);
-  before.add(static_cast<cl_uint>(buffers.source_pitch));
-  before.add(source);
-  before.add(destination);
-  ocl::Launch after(converters, "from_image", grid, {kSide, kSide});
-  after.add(destination);
-  after.add(buffers.destination);
-  after.add(static_cast<cl_uint>(buffers.destination_pitch));
-  return [before, launch, after, images](Moment moment) mutable {
+  const ImageCopies copies(shape);
+  return [launch, images, copies, buffers, source, destination](Moment moment) mutable {
+    copies.to_image(buffers.source, buffers.source_pitch, source);
+    // Pixels that the kernel skips are black.
+    copies.clear(destination);
     launch.set(1, static_cast<cl_uint>(moment.frame));
-    for (const ocl::Launch* next : {&before, &launch, &after}) next->enqueue();
+    launch.enqueue();
+    copies.from_image(destination, buffers.destination, buffers.destination_pitch);
   };
 }
 
@@ -109,14 +158,19 @@ Stage raw_stage(const Kernel& kernel, const Values& values, const Shape& input) 
   const RawCall call{fmt::format("#define CVOCL_CHANNELS {}\n#define CVOCL_BYTES {}\n{}", input.channels,
                                  input.sample_bytes(), kernel.text.text),
                      kernel.entry, values, input};
+  const Shape seen = opencv ? input : input.with_channels(4);
   const KernelStep step{.name = kernel.name,
                         .sources = {{"generated", call.source}},
-                        .output = input,
+                        .output = seen,
                         .own_launch = std::bind_front(opencv ? opencv_launch : ffmpeg_launch, call)};
   Stage stage{.output = input,
               .halo = kernel.annotations.radius,
               .tolerance = Tolerance::one_level(),
               .steps = {KeepStep{}, step, KeepStep{}}};
+  if (seen != input) {
+    stage.steps.insert(stage.steps.begin(), point_step("copy", seen));
+    stage.steps.emplace_back(point_step("copy", input));
+  }
   // Each kernel gets the order that it was written for.
   if (input.has_colour() && input.order != (opencv ? ChannelOrder::bgr : ChannelOrder::rgb)) {
     const PointStep swap{"swap", kernel_file("user/swap.cl"), input};
