@@ -17,7 +17,12 @@ constexpr int kSliderDigits = 3;
 constexpr int kGestureDigits = 9;
 
 bool is_logarithmic(const Slider& slider) {
-  return slider.min > 0 && slider.max >= 100 * slider.min;
+  return slider.min == 0 ? slider.max >= 1000 : slider.min > 0 && slider.max >= 100 * slider.min;
+}
+
+/// A value on the scale that is even along the track.
+double scaled(const Slider& slider, double value) {
+  return !is_logarithmic(slider) ? value : slider.min == 0 ? std::log1p(value) : std::log(value);
 }
 
 /// Empty for an optional parameter that is not set.
@@ -46,13 +51,13 @@ bool accepts(const Param* param, const std::string& value) {
 
 double Slider::position_of(double value) const {
   if (max <= min) return 0;
-  value = std::clamp(value, min, max);
-  return is_logarithmic(*this) ? std::log(value / min) / std::log(max / min) : (value - min) / (max - min);
+  const double start = scaled(*this, min);
+  return (scaled(*this, std::clamp(value, min, max)) - start) / (scaled(*this, max) - start);
 }
 
 double Slider::value_at(double position) const {
-  position = std::clamp(position, 0.0, 1.0);
-  return is_logarithmic(*this) ? min * std::pow(max / min, position) : std::lerp(min, max, position);
+  const double even = std::lerp(scaled(*this, min), scaled(*this, max), std::clamp(position, 0.0, 1.0));
+  return !is_logarithmic(*this) ? even : min == 0 ? std::expm1(even) : std::exp(even);
 }
 
 ViewLayout::ViewLayout(cv::Size image, std::size_t sliders) {

@@ -80,6 +80,15 @@ TEST_F(Controls, KeysCycleTheBackendsAndMoveSlidersInTheirOwnSteps) {
   EXPECT_EQ(controls.handle({key, Event::escape}, layout()), LiveControls::Request::quit);
 }
 
+TEST_F(Controls, AWideRangeKeepsSmallValuesWithinReach) {
+  for (const double least : {0, 1}) {
+    const Slider slider{.min = least, .max = 1e6};
+    EXPECT_NEAR(slider.value_at(0.5), 1000, 1);
+    EXPECT_NEAR(slider.position_of(1000), 0.5, 1e-3);
+    EXPECT_EQ(slider.value_at(0), least);
+  }
+}
+
 TEST_F(Controls, DraggingPansAndTheWheelZoomsAboutThePointer) {
   LiveControls& controls = start("samples/kernels/mandelbrot.cl:cx=0:cy=0:zoom=2");
   // The picture's height covers 2.5 / 2 units.

@@ -46,6 +46,9 @@ Writer::Writer(const VideoWriteRequest& request, Reader* source)
     for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
       if (stream == &source->demuxer().video()) {
         add_video_stream();
+      } else if (stream->codecpar->codec_id == AV_CODEC_ID_BIN_DATA && input.nb_chapters > 0) {
+        // MP4 stores its chapters so, and the muxer writes them anew.
+        continue;
       } else if (auto track = add_track(*stream, *output_, to_muxer, warnings_)) {
         tracks_[stream->index] = std::move(track);
       }
