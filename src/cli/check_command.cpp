@@ -65,6 +65,7 @@ Json json_of(const bench::KernelCheck& check) {
 
 std::string text_of(const bench::KernelCheck& check) {
   std::vector<std::string> pictures;
+  pictures.reserve(check.pictures.size());
   for (const Shape& shape : check.pictures) pictures.emplace_back(to_string(shape));
   std::string text =
       fmt::format("{} on {}\n", styled(Style::bold, to_string(check.chain)), fmt::join(pictures, " and "));

@@ -1,6 +1,7 @@
 #include "filters/yuv.hpp"
 
 #include <algorithm>
+#include <array>
 #include <opencv2/core.hpp>
 
 namespace cvocl {
@@ -149,10 +150,10 @@ KernelStep conversion_step(const std::string& name, const YuvFormat& format, con
                       {"SHIFT_Y", std::to_string(format.shift_y)},
                       {"FRACTION", std::to_string(matrix.shift)},
                       {"TOP", std::to_string(matrix.top)}},
-          .arguments = {Argument::scalar("int2", "v_origin", cv::Vec2i(v.x, v.y)),
-                        Argument::scalar("int4", "first_weights", matrix.rows[0]),
-                        Argument::scalar("int4", "second_weights", matrix.rows[1]),
-                        Argument::scalar("int4", "third_weights", matrix.rows[2])},
+          .arguments = {Argument::scalar("int2", "v_origin", std::array{v.x, v.y}),
+                        Argument::scalar("int4", "first_weights", matrix.rows[0].val),
+                        Argument::scalar("int4", "second_weights", matrix.rows[1].val),
+                        Argument::scalar("int4", "third_weights", matrix.rows[2].val)},
           .extent = planes.areas[1].size(),
           .gpu_tiling = {4, 1, 32, 4},
           .cpu_tiling = {16 >> format.shift_x, 1, 32, 4}};
@@ -166,7 +167,7 @@ void yuv_to_rgb(const cv::Mat& planes, const YuvFormat& format, cv::Mat& rgb) {
   const auto convert = format.bits > 8 ? rows_to_rgb<ushort> : rows_to_rgb<uchar>;
   cv::parallel_for_(
       {0, rgb.rows}, [&](const cv::Range& rows) { convert(planes, format, rgb, rows); },
-      1 + rgb.rows / kRowsInTask);
+      1 + 1.0 * rgb.rows / kRowsInTask);
 }
 
 void rgb_to_yuv(const cv::Mat& picture, const YuvFormat& format, cv::Mat& planes) {
@@ -177,7 +178,7 @@ void rgb_to_yuv(const cv::Mat& picture, const YuvFormat& format, cv::Mat& planes
   const auto convert = picture.depth() == CV_8U ? from_bytes : from_words;
   cv::parallel_for_(
       {0, layout.areas[1].height}, [&](const cv::Range& rows) { convert(picture, format, planes, rows); },
-      1 + picture.rows / kRowsInTask);
+      1 + 1.0 * picture.rows / kRowsInTask);
 }
 
 Filter yuv_to_rgb_filter(const Shape& picture, const YuvFormat& format) {

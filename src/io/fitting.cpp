@@ -138,6 +138,7 @@ class Fitting {
       warn("holds no transparency; it becomes the background colour (--background)");
     }
     std::vector<double> background;
+    background.reserve(options_.background.size());
     for (const int level : options_.background) background.push_back(level * white() / 255);
     if (!shape_.has_colour() && std::ranges::count(background, background.front()) == 3) {
       background.resize(1);

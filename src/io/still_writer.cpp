@@ -137,6 +137,7 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
       encode(fit_to_format(whole_pages, metadata, format, options, warnings), format, options, file);
     } else {
       std::vector<VImage> fitted;
+      fitted.reserve(whole_pages.size());
       for (const cv::Mat& page : whole_pages)
         fitted.push_back(fit_to_format({&page, 1}, metadata, format, options, warnings));
       write_unequal_tiff_pages(fitted, options.strip, file);

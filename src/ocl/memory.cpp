@@ -1,7 +1,6 @@
 #include "ocl/memory.hpp"
 
 #include <array>
-#include <vector>
 
 namespace cvocl::ocl {
 namespace {
@@ -18,14 +17,20 @@ bool is_one_run(const cv::Mat& image, std::size_t pitch) {
   return image.isContinuous() && region_of(image)[0] == pitch;
 }
 
-/// A rectangular transfer costs NVIDIA's driver about 100 us more, in which the host can repack this much.
-constexpr std::size_t kLargestRepack = std::size_t{1} << 20;
+/// Up to here a transfer's fixed costs outweigh its bytes. On NVIDIA's driver a blocking transfer of one run
+/// has the least, so the device pads and unpads the rows.
+constexpr std::size_t kLargestSmallImage = std::size_t{1} << 20;
 
-/// Host memory laid out like the device's, or nothing where repacking `image` would not pay.
-cv::Mat padded_twin(const cv::Mat& image, std::size_t pitch) {
-  if (is_one_run(image, pitch) || pitch * image.rows > kLargestRepack) return {};
-  thread_local std::vector<uchar> memory(kLargestRepack);
-  return {image.size(), image.type(), memory.data(), pitch};
+bool is_small(const cv::Mat& image) {
+  return image.isContinuous() && image.total() * image.elemSize() <= kLargestSmallImage;
+}
+
+void copy_rows(const cv::UMat& from, std::size_t from_pitch, const cv::UMat& to, std::size_t to_pitch,
+               const cv::Mat& like) {
+  check(
+      clEnqueueCopyBufferRect(current_queue(), buffer_of(from), buffer_of(to), kOrigin.data(), kOrigin.data(),
+                              region_of(like).data(), from_pitch, 0, to_pitch, 0, 0, nullptr, nullptr),
+      "copy the image");
 }
 
 }  // namespace
@@ -55,32 +60,43 @@ cl_mem buffer_of(const cv::UMat& memory) {
   return buffer;
 }
 
-// These wait with clFinish. With blocking reads, transfers on NVIDIA's other queues do not overlap: a stream
-// of 4K frames on an H200 ran at 1,000 frames a second, against 1,900.
+// Large transfers wait with clFinish. With blocking reads, transfers on NVIDIA's other queues do not overlap:
+// a stream of 4K frames on an H200 ran at 1,000 frames a second, against 1,900.
 void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch) {
-  cv::Mat twin = padded_twin(image, pitch);
-  if (!twin.empty()) image.copyTo(twin);
-  check(is_one_run(image, pitch) || !twin.empty()
-            ? clEnqueueWriteBuffer(current_queue(), buffer_of(buffer), CL_FALSE, 0, pitch * image.rows,
-                                   twin.empty() ? image.data : twin.data, 0, nullptr, nullptr)
-            : clEnqueueWriteBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
-                                       kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
-                                       image.data, 0, nullptr, nullptr),
-        "upload the image");
+  cv::UMat packed;
+  if (is_one_run(image, pitch)) {
+    check(clEnqueueWriteBuffer(current_queue(), buffer_of(buffer), is_small(image) ? CL_TRUE : CL_FALSE, 0,
+                               pitch * image.rows, image.data, 0, nullptr, nullptr),
+          "upload the image");
+  } else if (is_small(image)) {
+    packed = upload_table(image);
+    copy_rows(packed, region_of(image)[0], buffer, pitch, image);
+  } else {
+    check(clEnqueueWriteBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
+                                   kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
+                                   image.data, 0, nullptr, nullptr),
+          "upload the image");
+  }
   check(clFinish(current_queue()), "upload the image");
 }
 
 void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image) {
-  const cv::Mat twin = padded_twin(image, pitch);
-  check(is_one_run(image, pitch) || !twin.empty()
-            ? clEnqueueReadBuffer(current_queue(), buffer_of(buffer), CL_FALSE, 0, pitch * image.rows,
-                                  twin.empty() ? image.data : twin.data, 0, nullptr, nullptr)
-            : clEnqueueReadBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
-                                      kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
-                                      image.data, 0, nullptr, nullptr),
-        "download the image");
+  const std::size_t row_bytes = region_of(image)[0];
+  if (is_one_run(image, pitch)) {
+    check(clEnqueueReadBuffer(current_queue(), buffer_of(buffer), is_small(image) ? CL_TRUE : CL_FALSE, 0,
+                              pitch * image.rows, image.data, 0, nullptr, nullptr),
+          "download the image");
+  } else if (is_small(image)) {
+    const cv::UMat packed = allocate(row_bytes * image.rows);
+    copy_rows(buffer, pitch, packed, row_bytes, image);
+    return read_rows(packed, row_bytes, image);
+  } else {
+    check(clEnqueueReadBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
+                                  kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
+                                  image.data, 0, nullptr, nullptr),
+          "download the image");
+  }
   check(clFinish(current_queue()), "download the image");
-  if (!twin.empty()) twin.copyTo(image);
 }
 
 }  // namespace cvocl::ocl

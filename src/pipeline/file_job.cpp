@@ -136,10 +136,10 @@ BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
   std::optional<SerialOpenCv> serial;
   if (workers > 1 && workers >= usable_cores()) serial.emplace();
 
-  // On an H200, pinning a 4K buffer holds up every worker for about 15 ms, and then saves one worker about
-  // 1 ms a file.
+  // On an H200's host, pageable transfers stop at about 120 4K files a second, but pinning a buffer holds up
+  // every worker for 15 ms. The two break even at about 14 files a worker.
   RunSettings settings = job.run;
-  settings.pin = queue.size() / workers >= std::size_t{16} * workers;
+  settings.pin = queue.size() / workers >= 14;
   Runner runner(settings, choice, workers);
   // Each worker has a first file of its own, so every device takes part however late it starts.
   std::atomic<std::size_t> next = workers;

@@ -74,7 +74,7 @@ void write_box(cv::Mat& canvas, const cv::Rect& area, const std::string& text, c
 }
 
 /// In the middle of `area`, as large as fits.
-void paint(cv::Mat area, const cv::Mat& image) {
+void paint(const cv::Mat& area, const cv::Mat& image) {
   const double scale = std::min(double(area.cols) / image.cols, double(area.rows) / image.rows);
   const cv::Size size(std::clamp(cvRound(image.cols * scale), 1, area.cols),
                       std::clamp(cvRound(image.rows * scale), 1, area.rows));

@@ -142,7 +142,8 @@ TEST_F(Video, Y4mGoesThroughPipesAndEveryBackendGivesTheSameBytes) {
 
 TEST_F(Video, AFileThatIsCutShortFailsAndLeavesOnlyAPartialOne) {
   for (const std::string name : {"in.mp4", "in.mkv", "in.avi", "in.y4m"}) {
-    ffmpeg(kPicture + "-frames:v 29 -movflags faststart " + name);
+    const std::string options = kPicture + "-frames:v 29 -movflags faststart ";
+    ffmpeg(options + name);
     cut_in_half(name);
     folder.write("out.mp4", "earlier");
     const Outcome outcome = cvocl("blur " + name + " -o out.mp4");

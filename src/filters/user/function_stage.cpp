@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include <algorithm>
 
 #include "filters/compose.hpp"
@@ -28,7 +30,7 @@ Call call_of(const Kernel& kernel, const Values& values) {
       const Shape shape = Shape::of(*picture);
       call.arguments.push_back({"global const uchar*", name, Argument::Table{*picture}});
       call.arguments.push_back(
-          Argument::scalar("int2", name + "_size", cv::Vec2i(shape.width, shape.height)));
+          Argument::scalar("int2", name + "_size", std::array{shape.width, shape.height}));
       passed += fmt::format(", cvocl_picture({0}, {0}_size, {1}, {2}, at.frame, at.time)", name,
                             shape.channels, shape.sample_bytes());
     } else {

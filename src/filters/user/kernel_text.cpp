@@ -80,6 +80,7 @@ class Reader {
       } else if (token.kind != Token::Kind::line_end) {
         line.push_back(token);
       } else {
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end of a range, not a C string
         add_line(line, {start, token.text.data()}, file, token.line);
         start = token.text.data() + token.text.size();
         line.clear();

@@ -33,7 +33,7 @@ using Codec = Owned<AVCodecContext, avcodec_free_context>;
 using Warnings = std::vector<std::string>;
 
 inline void free_io(AVIOContext** io) {
-  av_freep(&(*io)->buffer);
+  av_freep(static_cast<void*>(&(*io)->buffer));
   avio_context_free(io);
 }
 using Io = Owned<AVIOContext, free_io>;
