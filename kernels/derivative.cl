@@ -26,7 +26,7 @@ INLINE Numbers weigh(const Numbers* values, const int* taps) {
 INLINE Ints combine(Numbers first, Numbers second) {
 #if defined(MAGNITUDE) && IN_BYTES == 1
   // Below 255 a root is at least 16 units in the last place away from a tie, and sqrt() is good to 3.
-  const Ints square = min(first * first + second * second, 255 * 255);
+  const Ints square = min(first * first + second * second, (Ints)(255 * 255));
   return nearest(sqrt(to_floats(square)), 0);
 #elif defined(MAGNITUDE)
   return saturated_bits(sqrt(first * first + second * second));
@@ -35,7 +35,8 @@ INLINE Ints combine(Numbers first, Numbers second) {
   first += second;
 #endif
 #if IN_BYTES == 1
-  return min(max(first, 0), 255);
+  // The bounds are vectors because Oclgrind gets the integer forms with a scalar wrong.
+  return min(max(first, (Ints)(0)), (Ints)(255));
 #else
   return saturated_bits(first);
 #endif

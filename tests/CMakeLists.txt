@@ -31,8 +31,11 @@ add_dependencies(cli_tests cvocl)
 cvocl_add_tests(video cvocl_jobs)
 add_dependencies(video_tests cvocl)
 
+# Every example on 8-bit RGB, and the cases that reach the kernels for alpha and for deep images.
+string(JOIN ":" oclgrind_cases */*_c3_d8 */sobel* */blur_size_5* */blur_5* */box_15* */median_15* */canny_50*_d8
+       */equalize* */resize*_d8 */rotate*_d8)
 add_test(NAME oclgrind
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:filters_tests> --gtest_filter=Registry/*
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:filters_tests> --gtest_filter=${oclgrind_cases}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # Stand-ins for a faulty OpenCL driver and for the CUDA module.
@@ -47,3 +50,6 @@ add_subdirectory(benchmarks)
 # Oclgrind counts as a GPU, so this also runs the conversions' other code path.
 add_test(NAME oclgrind_video
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:video_tests> --gtest_filter=*AwkwardSizes*)
+
+# The longest tests start first.
+set_tests_properties(filters oclgrind PROPERTIES COST 400)

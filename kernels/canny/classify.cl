@@ -40,7 +40,7 @@ INLINE Ints classify(PARAMS, Gradient g, const Ints* around) {
   const Ints down = max(around[1], around[7] - 1);
   const Ints diagonal = (g.x ^ g.y) < 0 ? max(around[2], around[6]) : max(around[0], around[8]);
   const Ints rival = rise < tan22 ? across : rise > tan22 + (run << 16) ? down : diagonal;
-  return g.magnitude > max(rival, low) ? (g.magnitude > high ? (Ints)(STRONG) : (Ints)(WEAK)) : (Ints)(0);
+  return g.magnitude > max(rival, (Ints)(low)) ? (g.magnitude > high ? (Ints)(STRONG) : (Ints)(WEAK)) : (Ints)(0);
 }
 
 KERNEL pass(PARAMS) {
