@@ -43,8 +43,9 @@ BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const M
     return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes) + transfers;
   };
   // Many frames keep every core busy. One frame waits for the calls that use a single thread.
-  const double on_cpu = std::max(frames * cost.work / machine.cores,
-                                 cost.serial_work + (cost.work - cost.serial_work) / machine.cores) /
+  const double on_cpu =
+      cost.paging + std::max(frames * cost.work / machine.cores,
+                             cost.serial_work + (cost.work - cost.serial_work) / machine.cores) /
                         kUsualOverestimate;
   const double on_cpu_device =
       overhead(kCpuDeviceStartSeconds) + frames * cost.opencl_work / machine.cores / kUsualOverestimate;

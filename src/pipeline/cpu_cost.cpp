@@ -24,14 +24,19 @@ bool opencv_uses_one_thread(const std::string& filter) {
 }
 
 /// The tuned kernel's work on a CPU device over OpenCV's. With PoCL 3.1 on one AMD EPYC core, medians of 5, 7
-/// and 9 took 0.71, 0.06 and 0.09; other medians, blur, bilateral, denoise and sauvola 1.2 to 3.5.
+/// and 9 took 0.71, 0.06 and 0.09; other medians, sobel, blur, bilateral, denoise and sauvola 1.2 to 3.5.
 double opencl_work_ratio(const Stage& stage) {
-  // OpenCV's gradient magnitude goes through three float images, which a large picture must first page in.
-  const auto* kernel = stage.steps.empty() ? nullptr : std::get_if<KernelStep>(&stage.steps.back());
-  if (kernel != nullptr && kernel->defines.contains("MAGNITUDE")) return 0.5;
   const int radius = stage.name == "median" ? stage.halo.value_or(0) : 0;
   if (radius == 2) return 0.7;
   return radius == 3 || radius == 4 ? 0.1 : 2;
+}
+
+/// OpenCV's gradient magnitude goes through three float images, whose memory a sample is too small to show.
+double paging_of(const Stage& stage) {
+  constexpr double kSecondsPerNewByte = 0.7e-9;
+  const auto* kernel = stage.steps.empty() ? nullptr : std::get_if<KernelStep>(&stage.steps.back());
+  if (kernel == nullptr || !kernel->defines.contains("MAGNITUDE")) return 0;
+  return kSecondsPerNewByte * 3 * sizeof(float) * stage.input.width * stage.input.height;
 }
 
 double samples_of(const Shape& shape) {
@@ -87,6 +92,7 @@ CpuCost estimate_cpu_cost(const Chain& chain, std::span<const Stage> stages) {
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const double work = work_of(chain[i], stages[i]);
     cost.work += work;
+    cost.paging += paging_of(stages[i]);
     cost.serial_work += opencv_uses_one_thread(stages[i].name) ? work : 0;
     cost.opencl_work += work * opencl_work_ratio(stages[i]);
   }

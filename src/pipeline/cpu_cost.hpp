@@ -14,6 +14,8 @@ struct CpuCost {
   double serial_work = 0;
   /// The tuned kernels' work on a CPU OpenCL device, which all the cores share.
   double opencl_work = 0;
+  /// Mapping the memory of intermediate images, which only a worker's first frame waits for.
+  double paging = 0;
 };
 
 /// Times each stage on a small picture, since a table of costs would fit neither every processor nor every
