@@ -21,6 +21,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 include(scripts/cmake/opencv_modules.cmake)
+include(scripts/cmake/precompiled_headers.cmake)
 cvocl_find_opencv(core imgproc photo)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)

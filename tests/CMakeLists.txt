@@ -3,11 +3,14 @@ find_package(rapidcheck REQUIRED)
 
 # The tests spend their time in the library and the drivers, and compile twice as fast unoptimised.
 add_compile_options(-O0)
+# One precompiled header serves them all, so their flags must agree.
+add_compile_options(-fPIC -pthread)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC cvocl_engine GTest::gtest GTest::gmock)
+cvocl_precompile(test_support <gmock/gmock.h>)
 
 # One test program for each folder, named FOLDER_tests; further arguments are its libraries.
 function(cvocl_add_tests folder)
@@ -15,6 +18,7 @@ function(cvocl_add_tests folder)
   if(sources)
     add_executable(${folder}_tests ${sources})
     target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
+    target_precompile_headers(${folder}_tests REUSE_FROM test_support)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endfunction()
