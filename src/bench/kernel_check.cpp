@@ -39,7 +39,7 @@ bool is_raw(const Link& link) {
   return std::ranges::count(link.filter.params, "kernel", &Param::name) > 0;
 }
 
-Chain without_radii(Chain chain) {
+ParsedChain without_radii(ParsedChain chain) {
   for (Link& link : chain) {
     if (names_kernel_file(link.filter.name) && !is_raw(link)) {
       link.filter = kernel_file_filter(link.filter.name, {.ignore_radius = true});
@@ -97,7 +97,7 @@ class Checker {
   }
 
  private:
-  static cv::Mat run(const Chain& chain, const cv::Mat& input, ocl::Device& device) {
+  static cv::Mat run(const ParsedChain& chain, const cv::Mat& input, ocl::Device& device) {
     cv::Mat output;
     make_executor(Backend::tuned, bind_chain(chain, Shape::of(input)), &device)
         ->run(input, output, kSomeTimeIn);
@@ -115,8 +115,8 @@ class Checker {
          serious});
   }
 
-  Chain chain_;
-  Chain unbounded_;
+  ParsedChain chain_;
+  ParsedChain unbounded_;
   std::vector<Shape> pictures_;
   std::vector<cv::Mat> reference_;
   std::string reference_device_;
@@ -125,7 +125,7 @@ class Checker {
 
 }  // namespace
 
-KernelCheck check_kernels(Chain chain, std::span<const ocl::DeviceInfo> devices) {
+KernelCheck check_kernels(ParsedChain chain, std::span<const ocl::DeviceInfo> devices) {
   std::ranges::for_each(chain, complete);
   // Neither side is a multiple of a work-group's.
   KernelCheck check{std::move(chain), {{331, 241, 3}}};

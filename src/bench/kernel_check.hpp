@@ -27,13 +27,13 @@ struct DeviceCheck {
 
 struct KernelCheck {
   /// As it ran, with stand-ins for the required values that were not given.
-  Chain chain;
+  ParsedChain chain;
   std::vector<Shape> pictures;
   std::vector<DeviceCheck> devices;
 };
 
 /// Looks for pixels that differ from those of the first device that works, that change from run to run, that
 /// depend on reads beyond @radius, or that are not numbers. A missing picture parameter gets "test:64x48".
-KernelCheck check_kernels(Chain chain, std::span<const ocl::DeviceInfo> devices);
+KernelCheck check_kernels(ParsedChain chain, std::span<const ocl::DeviceInfo> devices);
 
 }  // namespace cvocl::bench

@@ -13,7 +13,7 @@ namespace cvocl::bench {
 
 struct Workload {
   std::string name;
-  Chain chain;
+  ParsedChain chain;
   cv::Mat picture;
 };
 

@@ -34,12 +34,12 @@ Verdict verdict_on(const bench::DeviceCheck& check) {
 }
 
 /// One check for each kernel of a file that has several, unless one is named.
-std::vector<Chain> chains_to_check(const std::string& text) {
-  const Chain chain = parse_chain(text, MissingValues::allowed);
+std::vector<ParsedChain> chains_to_check(const std::string& text) {
+  const ParsedChain chain = parse_chain(text, MissingValues::allowed);
   const auto& [filter, args] = chain.back();
   if (filter.params.empty() || filter.params.front().name != "kernel" || !filter.params.front().required())
     return {chain};
-  std::vector<Chain> chains;
+  std::vector<ParsedChain> chains;
   for (const std::string& kernel : filter.params.front().choices) {
     chains.push_back(parse_chain(fmt::format("{}:kernel={}", text, kernel), MissingValues::allowed));
   }
@@ -87,12 +87,12 @@ std::string text_of(const bench::KernelCheck& check) {
 }  // namespace
 
 ExitStatus check_command(const Options& options) {
-  const std::vector<Chain> chains = chains_to_check(options.chain);
+  const std::vector<ParsedChain> chains = chains_to_check(options.chain);
   const std::vector<ocl::DeviceInfo> devices =
       ocl::select_devices(options.device.empty() ? "all" : options.device);
   ExitStatus status = ExitStatus::done;
   Json checks = Json::array();
-  for (const Chain& chain : chains) {
+  for (const ParsedChain& chain : chains) {
     const bench::KernelCheck check = bench::check_kernels(chain, devices);
     checks.push_back(json_of(check));
     if (!options.json) print(text_of(check));

@@ -61,7 +61,7 @@ const bench::BackendResult& row_to_draw(const bench::Comparison& comparison) {
   return *furthest;
 }
 
-FileTask only_task(const Options& options, const Chain& chain) {
+FileTask only_task(const Options& options, const ParsedChain& chain) {
   if (options.shard.count > 1) throw UsageError("--shard splits many files, and this comparison has one");
   FileTask task = plan_files(file_request(options, chain)).at(0);
   if (task.action == FileTask::Action::fail) throw IoError(task.reason);
@@ -224,7 +224,7 @@ class ImageComparison {
   FileJob job_;
   FileTask task_;
   ActivityBar bar_;
-  Chain against_;
+  ParsedChain against_;
   Still still_;
   std::map<int, PlanOptions> plans_;
   bench::Comparison comparison_;

@@ -38,7 +38,7 @@ std::array<int, 3> parse_colour(const std::string& text) {
 }
 
 /// "gray-blur"
-std::string label_of(const Chain& chain) {
+std::string label_of(const ParsedChain& chain) {
   constexpr std::size_t kLongest = 100;
   std::string label;
   for (const Link& link : chain) {
@@ -68,7 +68,7 @@ WriteOptions write_options(const Options& options) {
 }
 
 FileJob file_job(const Options& options) {
-  return {.chain = std::make_shared<const Chain>(parse_chain(options.chain)),
+  return {.chain = std::make_shared<const ParsedChain>(parse_chain(options.chain)),
           .run = run_settings(options),
           .read = {options.max_pixels},
           .write = write_options(options),
@@ -78,7 +78,7 @@ FileJob file_job(const Options& options) {
                     options.codec}};
 }
 
-FileRequest file_request(const Options& options, const Chain& chain) {
+FileRequest file_request(const Options& options, const ParsedChain& chain) {
   return {.inputs = options.inputs,
           .files_from = options.files_from,
           .output = options.output,

@@ -11,6 +11,6 @@ RunSettings run_settings(const Options& options);
 /// Its format is that of --format, if given.
 WriteOptions write_options(const Options& options);
 FileJob file_job(const Options& options);
-FileRequest file_request(const Options& options, const Chain& chain);
+FileRequest file_request(const Options& options, const ParsedChain& chain);
 
 }  // namespace cvocl::cli

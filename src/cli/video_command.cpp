@@ -24,7 +24,7 @@ double rate_of(const VideoResult& video) {
   return video.seconds > 0 ? video.frames / video.seconds : 0;
 }
 
-Json document_of(const Chain& chain, const FileTask& task, const FileResult& result) {
+Json document_of(const ParsedChain& chain, const FileTask& task, const FileResult& result) {
   const VideoResult& video = result.video.value();
   const FrameReport& report = result.report;
   Json stages = Json::array();

@@ -56,7 +56,7 @@ ExitStatus compare_on_video(const Options& options, const FileJob& job, const Fi
   refuse_overwriting({task.output, options.diff, options.report}, {task.input});
   const std::vector<bench::CapturedFrame> frames = capture(job, task.input);
   const SharedChain baseline =
-      options.against.empty() ? job.chain : std::make_shared<const Chain>(parse_chain(options.against));
+      options.against.empty() ? job.chain : std::make_shared<const ParsedChain>(parse_chain(options.against));
   const int rounds =
       (options.runs.value_or(10) + static_cast<int>(frames.size()) - 1) / static_cast<int>(frames.size());
   const std::vector<bench::Replay> replays = bench::replay(frames, job.chain, baseline, job.run, rounds);

@@ -26,6 +26,20 @@ struct Tolerance {
 /// A stage in stock OpenCV. With Mats it is the cpu backend and the reference; with UMats, the umat backend.
 using OpenCvCall = std::function<void(cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries)>;
 
+/// What timing a stage's OpenCV call on a small picture cannot show. The automatic choice of backend needs
+/// it.
+struct CpuTraits {
+  /// OpenCV does not spread this call over the cores.
+  bool one_thread = false;
+  /// The tuned kernels' work on a CPU device over OpenCV's. With PoCL 3.1 on one AMD EPYC core, most filters
+  /// took 1.2 to 3.5.
+  double kernel_work_ratio = 2;
+  /// Large intermediate images, whose memory the first call must wait for.
+  std::size_t paged_bytes = 0;
+  /// One core's time, for a stage whose arguments fit no smaller picture.
+  std::optional<double> seconds;
+};
+
 /// A filter bound to its arguments and to the shape of its input.
 struct Stage {
   /// The filter's name; bind_chain fills in this and `input`.
@@ -38,6 +52,7 @@ struct Stage {
   /// Empty for a stage that needs a device.
   OpenCvCall opencv;
   Steps steps;
+  CpuTraits cpu;
 };
 
 }  // namespace cvocl

@@ -116,13 +116,13 @@ auto in_stage(std::size_t index, std::string_view name, const Work& work) {
 
 }  // namespace
 
-Chain parse_chain(std::string_view text, MissingValues missing) {
+ParsedChain parse_chain(std::string_view text, MissingValues missing) {
   const std::vector<std::string_view> stages = split(text, ',');
   if (stages.size() > kMostStages) {
     throw UsageError(fmt::format("the chain has {} steps and the limit is {}; run it in parts", stages.size(),
                                  kMostStages));
   }
-  Chain chain;
+  ParsedChain chain;
   for (const std::string_view stage : stages) {
     const std::vector<std::string_view> fields = split(stage, ':');
     const std::string name = plain(fields.front());
@@ -139,7 +139,7 @@ Chain parse_chain(std::string_view text, MissingValues missing) {
   return chain;
 }
 
-std::vector<std::string> files_of(const Chain& chain) {
+std::vector<std::string> files_of(const ParsedChain& chain) {
   std::set<std::string> files;
   for (const auto& [filter, args] : chain) {
     files.insert(filter.source_files.begin(), filter.source_files.end());
@@ -159,7 +159,7 @@ std::string escape_for_chain(std::string_view text) {
   return escaped;
 }
 
-std::string to_string(const Chain& chain) {
+std::string to_string(const ParsedChain& chain) {
   std::string text;
   for (const auto& [filter, args] : chain) {
     text += (text.empty() ? "" : ",") + escape_for_chain(filter.name);
@@ -171,7 +171,7 @@ std::string to_string(const Chain& chain) {
   return text;
 }
 
-std::vector<Stage> bind_chain(const Chain& chain, const Shape& input) {
+std::vector<Stage> bind_chain(const ParsedChain& chain, const Shape& input) {
   std::vector<Stage> stages;
   for (const Link& link : chain) {
     const Shape shape = stages.empty() ? input : stages.back().output;

@@ -14,24 +14,24 @@ struct Link {
   Args args;
 };
 
-using Chain = std::vector<Link>;
+using ParsedChain = std::vector<Link>;
 
 /// A chain that lacks required values can be described, but not bound.
 enum class MissingValues { refused, allowed };
 
 /// Parses `STAGE[,STAGE...]`, where a stage is `FILTER[:VALUE]...[:KEY=VALUE]...`. Throws UsageError.
-Chain parse_chain(std::string_view text, MissingValues missing = MissingValues::refused);
+ParsedChain parse_chain(std::string_view text, MissingValues missing = MissingValues::refused);
 
 /// The files that the chain reads: kernels, what they include, and those that parameters name.
-std::vector<std::string> files_of(const Chain& chain);
+std::vector<std::string> files_of(const ParsedChain& chain);
 
 /// Text that parses back to the same chain.
-std::string to_string(const Chain& chain);
+std::string to_string(const ParsedChain& chain);
 
 /// `text` with a backslash before each character that has a meaning in a chain.
 std::string escape_for_chain(std::string_view text);
 
 /// Binds each stage to the output of the one before. Throws UsageError where one does not fit its image.
-std::vector<Stage> bind_chain(const Chain& chain, const Shape& input);
+std::vector<Stage> bind_chain(const ParsedChain& chain, const Shape& input);
 
 }  // namespace cvocl

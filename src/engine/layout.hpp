@@ -1,26 +1,11 @@
 #pragma once
 
-// How images lie in device memory and in a work-group's local memory.
+// How a pass is cut into work-groups, and what each holds in local memory.
 
+#include "core/padding.hpp"
 #include "engine/plan.hpp"
 
 namespace cvocl {
-
-/// Device rows are padded to this many pixels, so that every work-item loads and stores whole aligned runs.
-constexpr int kRowPadding = 32;
-
-constexpr int divide_up(int value, int divisor) {
-  return (value + divisor - 1) / divisor;
-}
-
-constexpr int round_up(int value, int multiple) {
-  return divide_up(value, multiple) * multiple;
-}
-
-/// The bytes from one device row to the next.
-inline std::size_t row_pitch(const Shape& shape) {
-  return std::size_t(round_up(shape.width, kRowPadding)) * shape.pixel_bytes();
-}
 
 /// The local-memory copy of a work-group's part of the image, with its surroundings. See kernels/lib/tile.cl.
 struct TileLayout {

@@ -27,15 +27,15 @@ bool is_local(const Stage& stage) {
   return stage.halo && stage.input.height == stage.output.height;
 }
 
-std::vector<Stage> bind_section(const Chain& chain, const Section& section, const Shape& input) {
+std::vector<Stage> bind_section(const ParsedChain& chain, const Section& section, const Shape& input) {
   const auto first = chain.begin() + section.first_stage;
-  return bind_chain(Chain(first, first + section.stage_count),
+  return bind_chain(ParsedChain(first, first + section.stage_count),
                     input.with_size({input.width, section.strip_height}));
 }
 
 class SectionPlanner {
  public:
-  SectionPlanner(const Chain& chain, const Shape& input, Backend backend, const Target& target,
+  SectionPlanner(const ParsedChain& chain, const Shape& input, Backend backend, const Target& target,
                  const PlanOptions& options, const MemoryLimits& limits)
       : chain_(chain),
         stages_(bind_chain(chain, input)),
@@ -134,7 +134,7 @@ class SectionPlanner {
               "--max-device-memory, or resize first"));
   }
 
-  const Chain& chain_;
+  const ParsedChain& chain_;
   std::vector<Stage> stages_;
   Backend backend_;
   const Target& target_;
@@ -154,13 +154,13 @@ MemoryNeed device_memory_need(Backend backend, std::span<const Stage> stages, co
   return {std::reduce(buffers.begin(), buffers.end()), std::ranges::max(buffers)};
 }
 
-std::vector<Section> plan_sections(const Chain& chain, const Shape& input, Backend backend,
+std::vector<Section> plan_sections(const ParsedChain& chain, const Shape& input, Backend backend,
                                    const Target& target, const PlanOptions& options,
                                    const MemoryLimits& limits) {
   return SectionPlanner(chain, input, backend, target, options, limits).plan();
 }
 
-StripExecutor::StripExecutor(Chain chain, const Shape& input, Backend backend, ocl::Device* device,
+StripExecutor::StripExecutor(ParsedChain chain, const Shape& input, Backend backend, ocl::Device* device,
                              PlanOptions options, const MemoryLimits& limits)
     : chain_(std::move(chain)),
       stages_(bind_chain(chain_, input)),

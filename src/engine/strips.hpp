@@ -46,7 +46,7 @@ struct Section {
 
 /// Cuts a chain into sections that fit. A stage that can neither fit nor be cut moves to the CPU; one that
 /// needs a device is then a DeviceError. Needs no device.
-std::vector<Section> plan_sections(const Chain& chain, const Shape& input, Backend backend,
+std::vector<Section> plan_sections(const ParsedChain& chain, const Shape& input, Backend backend,
                                    const Target& target, const PlanOptions& options,
                                    const MemoryLimits& limits);
 
@@ -65,7 +65,7 @@ class StripExecutor {
   /// Told how many rows at the top of the input are no longer needed.
   using RowsDone = std::function<void(int rows)>;
 
-  StripExecutor(Chain chain, const Shape& input, Backend backend, ocl::Device* device,
+  StripExecutor(ParsedChain chain, const Shape& input, Backend backend, ocl::Device* device,
                 PlanOptions options = {}, const MemoryLimits& limits = {});
 
   /// `output` is allocated unless it has the right shape.
@@ -76,7 +76,7 @@ class StripExecutor {
   void run_section(const Section& section, const cv::Mat& input, cv::Mat& output, Moment moment,
                    const RowsDone& rows_done);
 
-  Chain chain_;
+  ParsedChain chain_;
   std::vector<Stage> stages_;
   ocl::Device* device_;
   PlanOptions options_;

@@ -90,7 +90,7 @@ class TunedExecutor final : public Executor {
     if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
       launch.add_bytes(bytes->data(), bytes->size());
     } else if (const auto* table = std::get_if<Argument::Table>(&value)) {
-      launch.add(ocl::buffer_of(tables_.emplace_back(ocl::upload_table(table->values))));
+      launch.add(ocl::buffer_of(tables_.emplace_back(ocl::upload_packed(table->values))));
     } else if (const auto* scratch = std::get_if<Argument::Scratch>(&value)) {
       launch.add(ocl::buffer_of(buffers_[buffer_plan_.of_scratch.at({parameter.stage, scratch->slot})]));
     } else {

@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "core/shape.hpp"
+#include "core/padding.hpp"
 
 namespace cvocl {
 
@@ -37,7 +37,7 @@ struct YuvPlanes {
     const cv::Size chroma((picture.width + format.shift_x) >> format.shift_x,
                           (picture.height + format.shift_y) >> format.shift_y);
     // The device's own row length, so that a frame is one transfer and every plane starts aligned.
-    const int width = (picture.width + 31) / 32 * 32;
+    const int width = round_up(picture.width, kRowPadding);
     const cv::Point v(format.shift_x * width / 2, picture.height + (1 - format.shift_x) * chroma.height);
     areas = {cv::Rect({0, 0}, picture), cv::Rect({0, picture.height}, chroma), cv::Rect(v, chroma)};
     image = {width, v.y + chroma.height, 1, format.bits > 8 ? Depth::u16 : Depth::u8};

@@ -43,13 +43,13 @@ cv::UMat allocate(std::size_t bytes) {
       [&] { return cv::UMat(rows, kRowBytes, CV_8U, cv::USAGE_ALLOCATE_DEVICE_MEMORY); });
 }
 
-cv::UMat upload_table(const cv::Mat& values) {
+cv::UMat upload_packed(const cv::Mat& values) {
   const cv::Mat packed = values.isContinuous() ? values : values.clone();
   const std::size_t bytes = packed.total() * packed.elemSize();
   cv::UMat table = allocate(bytes);
   check(clEnqueueWriteBuffer(current_queue(), buffer_of(table), CL_TRUE, 0, bytes, packed.data, 0, nullptr,
                              nullptr),
-        "upload a table");
+        "upload data");
   return table;
 }
 
@@ -69,7 +69,7 @@ void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch)
                                pitch * image.rows, image.data, 0, nullptr, nullptr),
           "upload the image");
   } else if (is_small(image)) {
-    packed = upload_table(image);
+    packed = upload_packed(image);
     copy_rows(packed, region_of(image)[0], buffer, pitch, image);
   } else {
     check(clEnqueueWriteBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),

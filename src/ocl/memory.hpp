@@ -22,7 +22,8 @@ auto reporting_failure(const Work& work) {
 /// At least `bytes`, from OpenCV's buffer pool.
 cv::UMat allocate(std::size_t bytes);
 
-cv::UMat upload_table(const cv::Mat& values);
+/// A new buffer that holds `values` with no gaps between rows.
+cv::UMat upload_packed(const cv::Mat& values);
 
 cl_mem buffer_of(const cv::UMat& memory);
 

@@ -13,7 +13,7 @@ namespace cvocl {
 
 /// What is known of a job before anything is decoded and before any driver is loaded.
 struct JobOutline {
-  Chain chain;
+  ParsedChain chain;
   /// Bound to the first image. Empty if no input could be opened.
   std::vector<Stage> stages;
   /// Files, pages or frames. None for a live source.

@@ -86,7 +86,7 @@ double work_of(const Link& link, const Stage& stage) {
 
 }  // namespace
 
-CpuCost estimate_cpu_cost(const Chain& chain, std::span<const Stage> stages) {
+CpuCost estimate_cpu_cost(const ParsedChain& chain, std::span<const Stage> stages) {
   const SerialOpenCv serial;
   CpuCost cost;
   for (std::size_t i = 0; i < stages.size(); ++i) {

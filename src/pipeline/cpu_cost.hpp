@@ -20,6 +20,6 @@ struct CpuCost {
 
 /// Times each stage on a small picture, since a table of costs would fit neither every processor nor every
 /// parameter. It takes a few milliseconds. `stages` are `chain` bound to the frame, and all have a CPU call.
-CpuCost estimate_cpu_cost(const Chain& chain, std::span<const Stage> stages);
+CpuCost estimate_cpu_cost(const ParsedChain& chain, std::span<const Stage> stages);
 
 }  // namespace cvocl

@@ -8,7 +8,7 @@
 namespace cvocl {
 
 /// Shared, since its address tells one chain from another. To change a chain, make a new one.
-using SharedChain = std::shared_ptr<const Chain>;
+using SharedChain = std::shared_ptr<const ParsedChain>;
 
 /// One thread's executors for the shapes it saw last. Compiled programs outlive them, in the device.
 class ExecutorCache {

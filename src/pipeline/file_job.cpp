@@ -20,11 +20,11 @@ SharedChain shrink_on_load(const SharedChain& chain, StillReader& reader) {
   reader.shrink_toward(target);
   if (reader.shape() == full) return chain;
   const Args& args = chain->front().args;
-  Chain exact = *chain;
+  ParsedChain exact = *chain;
   exact.front() = parse_chain(fmt::format("resize:{}x{}{}", target.width, target.height,
                                           args.has("method") ? ":method=" + args.text("method") : ""))
                       .front();
-  return std::make_shared<const Chain>(std::move(exact));
+  return std::make_shared<const ParsedChain>(std::move(exact));
 }
 
 void add_warnings(Warnings& all, const Warnings& more) {

@@ -38,7 +38,7 @@ class Footage final : public FrameSource {
   [[nodiscard]] std::optional<std::size_t> frame_count() const;
 
   /// The stages that turn a picture as players would.
-  [[nodiscard]] const Chain& upright_links() const { return upright_; }
+  [[nodiscard]] const ParsedChain& upright_links() const { return upright_; }
   [[nodiscard]] const Shape& upright_shape() const { return upright_shape_; }
   /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.
   void unpack(const Frame& frame, cv::Mat& picture) const;
@@ -68,7 +68,7 @@ class Footage final : public FrameSource {
   Still still_;
   std::shared_ptr<FilledBuffers> filled_;
   VideoFacts facts_;
-  Chain upright_;
+  ParsedChain upright_;
   Shape upright_shape_;
   std::size_t read_ = 0;
   bool read_to_end_ = false;

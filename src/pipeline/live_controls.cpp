@@ -119,7 +119,7 @@ std::optional<double> LiveControls::value_of(const Slider& slider) const {
 }
 
 void LiveControls::set(std::size_t link, const std::string& name, int component, double value, int digits) {
-  Chain chain = *chain_;
+  ParsedChain chain = *chain_;
   const Param& param = *find_param(chain[link], name);
   if (param.kind == Kind::real) value = parse_number(fmt::format("{:.{}g}", value, digits)).value_or(0);
   if (param.kind == Kind::integer) value = std::round(value);
@@ -131,7 +131,7 @@ void LiveControls::set(std::size_t link, const std::string& name, int component,
   values.resize(param.count, value);
   values[component] = value;
   chain[link].args.given[name] = fmt::format("{}", fmt::join(values, "/"));
-  chain_ = std::make_shared<const Chain>(std::move(chain));
+  chain_ = std::make_shared<const ParsedChain>(std::move(chain));
 }
 
 void LiveControls::step_slider(int direction) {
@@ -259,15 +259,15 @@ LiveControls::Request LiveControls::handle(const WindowEvent& event, const ViewL
 }
 
 void LiveControls::reload() {
-  const Chain fresh = parse_chain(to_string(*original_));
-  Chain adjusted = fresh;
+  const ParsedChain fresh = parse_chain(to_string(*original_));
+  ParsedChain adjusted = fresh;
   for (std::size_t link = 0; link < adjusted.size(); ++link) {
     for (const auto& [name, value] : (*chain_)[link].args.given) {
       if (accepts(find_param(adjusted[link], name), value)) adjusted[link].args.given[name] = value;
     }
   }
-  original_ = std::make_shared<const Chain>(fresh);
-  chain_ = std::make_shared<const Chain>(std::move(adjusted));
+  original_ = std::make_shared<const ParsedChain>(fresh);
+  chain_ = std::make_shared<const ParsedChain>(std::move(adjusted));
   list_sliders();
 }
 

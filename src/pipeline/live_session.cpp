@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 class FileWatch {
  public:
   /// True once for each change, after the files have stayed the same from one look to the next.
-  bool changed(const Chain& chain) {
+  bool changed(const ParsedChain& chain) {
     if (loaded_ && since_look_.seconds() < 0.1) return false;
     since_look_.lap();
     std::ranges::for_each(files_of(chain), [&](const std::string& file) { files_.insert(file); });

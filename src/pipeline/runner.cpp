@@ -120,7 +120,7 @@ ocl::Device* Worker::device_to_pin_for() {
   return device.info().unified_memory ? nullptr : &device;
 }
 
-void Worker::refuse_cpu_stages(const Chain& chain, const FrameReport& report) const {
+void Worker::refuse_cpu_stages(const ParsedChain& chain, const FrameReport& report) const {
   if (!runner_.settings_.strict || report.backend == Backend::cpu) return;
   const auto& [stages, strips, notes] = report.execution;
   const auto on_cpu = std::ranges::find(stages, RanOn::cpu);

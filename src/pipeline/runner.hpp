@@ -124,7 +124,7 @@ class Worker {
   /// This worker's device. Null on the cpu backend. Waits for it to start.
   DeviceLanes* lanes();
   ocl::Device* device_to_pin_for();
-  void refuse_cpu_stages(const Chain& chain, const FrameReport& report) const;
+  void refuse_cpu_stages(const ParsedChain& chain, const FrameReport& report) const;
 
   Runner& runner_;
   int index_;

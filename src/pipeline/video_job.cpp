@@ -13,7 +13,7 @@ namespace {
 
 /// The user's chain between the stages that come from the input's and the output's formats.
 struct Route {
-  Chain chain;
+  ParsedChain chain;
   std::size_t first_user_stage = 0;
   /// Whether the chain takes frames as they are stored, and whether it gives them so.
   bool takes_stored = false;
@@ -96,7 +96,7 @@ int workers_for(const FileJob& job, const FileTask& task, const Footage& footage
 void stream(const FileJob& job, const FileTask& task, const VideoProgress& progress, Footage& footage,
             VideoOutput& output, FileResult& result) {
   const Route route = route_for(job, footage, result.output, output.layout());
-  const auto chain = std::make_shared<const Chain>(route.chain);
+  const auto chain = std::make_shared<const ParsedChain>(route.chain);
   Ends ends(footage, output, route);
   Runner runner(job.run, backend_for(job, task, footage), workers_for(job, task, footage));
   runner.choice();

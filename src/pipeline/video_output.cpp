@@ -10,7 +10,7 @@
 namespace cvocl {
 namespace {
 
-bool swaps_rows_and_columns(const Chain& chain, const Footage& footage) {
+bool swaps_rows_and_columns(const ParsedChain& chain, const Footage& footage) {
   double degrees = footage.facts().degrees;
   for (const Link& link : chain) degrees += link.filter.name == "rotate" ? link.args.real("degrees") : 0;
   return std::lround(degrees / 90) % 2 != 0;

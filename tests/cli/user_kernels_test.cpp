@@ -70,8 +70,8 @@ TEST_F(KernelCommands, CheckFindsARadiusThatIsTooSmall) {
 TEST_F(KernelCommands, CheckSaysWhereDevicesDisagree) {
   // One device stands in for two: the stage blackens a corner once the first has had its runs.
   const auto binds = std::make_shared<int>(0);
-  const Chain corner = parse_chain("expr:x < 50 && y > 199 ? 0 \\: 1");
-  const Chain white = parse_chain("expr:1");
+  const ParsedChain corner = parse_chain("expr:x < 50 && y > 199 ? 0 \\: 1");
+  const ParsedChain white = parse_chain("expr:1");
   const Filter fickle{
       .name = "fickle", .params = {Param::text("kernel", "")}, .bind = [=](const Args&, const Shape& input) {
         return bind_chain(++*binds > 4 ? corner : white, input).front();

@@ -27,7 +27,7 @@ const std::string kOpenCvArguments =
 
 class UserFile : public testing::Test {
  protected:
-  Chain parse(const std::string& source, const std::string& values = "") {
+  ParsedChain parse(const std::string& source, const std::string& values = "") {
     return parse_chain(folder_.write("my.cl", source) + values);
   }
   Filter filter(const std::string& source) {
@@ -41,10 +41,10 @@ class UserFile : public testing::Test {
     }
     return "accepted";
   }
-  static Plan plan(const Chain& chain, const Shape& shape = kRgb) {
+  static Plan plan(const ParsedChain& chain, const Shape& shape = kRgb) {
     return make_plan(bind_chain(chain, shape), {});
   }
-  static std::string program(const Chain& chain, const Shape& shape = kRgb) {
+  static std::string program(const ParsedChain& chain, const Shape& shape = kRgb) {
     const Plan planned = plan(chain, shape);
     return generate_source(planned, planned.passes.front());
   }

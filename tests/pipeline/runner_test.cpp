@@ -16,8 +16,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-SharedChain shared(Chain chain) {
-  return std::make_shared<const Chain>(std::move(chain));
+SharedChain shared(ParsedChain chain) {
+  return std::make_shared<const ParsedChain>(std::move(chain));
 }
 
 /// The sizes alternate, and each frame has its own pixels.
@@ -125,7 +125,7 @@ TEST(FrameBuffer, CarriesPixelsThroughPinnedMemory) {
 }
 
 TEST(BackendChoice, AStageWithNoOpenCvCallNeedsTheDevice) {
-  const Chain chain = point_chain("return p;", 0);
+  const ParsedChain chain = point_chain("return p;", 0);
   const BackendChoice choice =
       choose_backend(std::nullopt, {.chain = chain, .stages = bind_chain(chain, {8, 8, 3})});
   EXPECT_EQ(choice.backend, Backend::tuned);

@@ -19,7 +19,7 @@ using testing::ThrowsMessage;
 const Shape kShape{61, 397, 3};
 
 /// A third of what the whole image takes.
-MemoryLimits tight(const Chain& chain, Backend backend) {
+MemoryLimits tight(const ParsedChain& chain, Backend backend) {
   return {.total =
               device_memory_need(backend, bind_chain(chain, kShape), Target::of(device().info()), {}).total /
               3};
@@ -44,7 +44,7 @@ TEST(Strips, EqualTheWholeImageOnTheDevice) {
   const cv::Mat input = test_picture(kShape);
   for (const auto& [text, backend] :
        {std::pair{"blur:2,sobel,dilate:5", Backend::tuned}, {"dilate:3", Backend::umat}}) {
-    const Chain chain = parse_chain(text);
+    const ParsedChain chain = parse_chain(text);
     cv::Mat output;
     StripExecutor executor(chain, kShape, backend, &device(), {}, tight(chain, backend));
     const Execution& execution = executor.run(input, output);
@@ -55,7 +55,7 @@ TEST(Strips, EqualTheWholeImageOnTheDevice) {
 }
 
 TEST(Strips, MoveAStageThatNeedsTheWholeImageToTheCpu) {
-  const Chain chain = parse_chain("sobel,canny,dilate:5");
+  const ParsedChain chain = parse_chain("sobel,canny,dilate:5");
   const cv::Mat input = test_picture(kShape);
   cv::Mat output;
   StripExecutor executor(chain, kShape, Backend::tuned, &device(), {}, {.total = 20'000});
@@ -66,7 +66,8 @@ TEST(Strips, MoveAStageThatNeedsTheWholeImageToTheCpu) {
 }
 
 TEST(Strips, TellAKernelWhereTheyLie) {
-  const Chain chain = point_chain("return (OutPixel)(at.xy.y % 256, at.xy.y / 256, at.size.y % 256, 0);", 0);
+  const ParsedChain chain =
+      point_chain("return (OutPixel)(at.xy.y % 256, at.xy.y / 256, at.size.y % 256, 0);", 0);
   cv::Mat output;
   StripExecutor executor(chain, kShape, Backend::tuned, &device(), {}, tight(chain, Backend::tuned));
   EXPECT_GT(executor.run(test_picture(kShape), output).strips, 2);
@@ -76,13 +77,13 @@ TEST(Strips, TellAKernelWhereTheyLie) {
 }
 
 TEST(Strips, RefuseAKernelOfUnknownReach) {
-  const Chain chain = point_chain("return p;", std::nullopt);
+  const ParsedChain chain = point_chain("return p;", std::nullopt);
   EXPECT_THAT([&] { plan_sections(chain, kShape, Backend::tuned, {}, {}, {.total = 20'000}); },
               ThrowsMessage<DeviceError>(HasSubstr("@radius")));
 }
 
 TEST(Strips, StayUnderBothLimits) {
-  const Chain chain = parse_chain("blur:3,median:5,sobel");
+  const ParsedChain chain = parse_chain("blur:3,median:5,sobel");
   const Shape huge{10'000, 90'000, 3};
   for (const MemoryLimits limits : {MemoryLimits{.total = 6 << 20}, MemoryLimits{.allocation = 2 << 20}}) {
     const std::vector<Section> sections = plan_sections(chain, huge, Backend::tuned, {}, {}, limits);

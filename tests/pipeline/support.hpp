@@ -7,7 +7,8 @@
 namespace cvocl::test {
 
 /// A one-stage chain that adds nothing but a point function, whose body sees `p` and `at`.
-inline Chain point_chain(const std::string& body, std::optional<int> halo, const OpenCvCall& opencv = {}) {
+inline ParsedChain point_chain(const std::string& body, std::optional<int> halo,
+                               const OpenCvCall& opencv = {}) {
   const auto bind = [=](const Args&, const Shape& input) -> Stage {
     const Source source{"custom.cl", "OutPixel POINT(InPixel p, Place at) { " + body + " }"};
     return {.output = input, .halo = halo, .opencv = opencv, .steps = {PointStep{"custom", source, input}}};

@@ -55,7 +55,7 @@ TEST(CameraModes, MjpegIsChosenOnlyWhereItAloneReachesTheRate) {
 class Controls : public testing::Test {
  protected:
   LiveControls& start(const std::string& chain) {
-    return controls_.emplace(std::make_shared<const Chain>(parse_chain(chain)),
+    return controls_.emplace(std::make_shared<const ParsedChain>(parse_chain(chain)),
                              std::vector{Backend::cpu, Backend::umat, Backend::tuned}, Backend::tuned);
   }
   ViewLayout layout() const { return {{800, 400}, controls_->sliders().size()}; }
