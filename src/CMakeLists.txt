@@ -13,11 +13,12 @@ target_compile_definitions(cvocl_engine PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(cvocl_engine
   PUBLIC opencv::core opencv::imgproc opencv::photo OpenCL::OpenCL fmt::fmt Threads::Threads)
 
-file(GLOB job_sources CONFIGURE_DEPENDS io/*.cpp pipeline/*.cpp bench/*.cpp)
-add_library(cvocl_jobs STATIC ${job_sources})
+file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
+file(GLOB_RECURSE job_sources CONFIGURE_DEPENDS io/still/*.cpp pipeline/*.cpp bench/*.cpp)
+add_library(cvocl_jobs STATIC ${io_sources} ${job_sources})
 target_link_libraries(cvocl_jobs PUBLIC cvocl_engine PkgConfig::vips nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cvocl ${cli_sources})
 target_compile_definitions(cvocl PRIVATE CVOCL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cvocl PRIVATE cvocl_jobs CLI11::CLI11 spdlog::spdlog)

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "bench/compare.hpp"
+#include "bench/compare/compare.hpp"
 
 namespace cvocl::bench {
 

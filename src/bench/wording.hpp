@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "bench/compare.hpp"
+#include "bench/compare/compare.hpp"
 
 namespace cvocl::bench {
 

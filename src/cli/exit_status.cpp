@@ -3,7 +3,7 @@
 #include <new>
 #include <opencv2/core.hpp>
 
-#include "cli/console.hpp"
+#include "cli/terminal/console.hpp"
 #include "core/error.hpp"
 #include "ocl/build_error.hpp"
 

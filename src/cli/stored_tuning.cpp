@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/console.hpp"
+#include "cli/terminal/console.hpp"
 
 namespace cvocl::cli {
 

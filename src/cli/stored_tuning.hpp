@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/tuning_store.hpp"
+#include "bench/tuning/tuning_store.hpp"
 
 namespace cvocl::cli {
 

@@ -1,7 +1,7 @@
 #include "io/data_url.hpp"
 
 #include "core/error.hpp"
-#include "io/libvips.hpp"
+#include "io/still/libvips.hpp"
 
 namespace cvocl {
 

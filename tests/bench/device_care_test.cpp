@@ -4,9 +4,9 @@
 #include <fstream>
 #include <thread>
 
-#include "bench/setup.hpp"
-#include "bench/tuner.hpp"
-#include "bench/tuning_store.hpp"
+#include "bench/doctor/setup.hpp"
+#include "bench/tuning/tuner.hpp"
+#include "bench/tuning/tuning_store.hpp"
 #include "core/test_picture.hpp"
 #include "support/device.hpp"
 #include "support/scratch.hpp"

@@ -3,11 +3,11 @@
 
 #include <opencv2/core.hpp>
 
-#include "bench/compare.hpp"
-#include "bench/cpu_matmul.hpp"
-#include "bench/html.hpp"
-#include "bench/records.hpp"
-#include "bench/suite_json.hpp"
+#include "bench/compare/compare.hpp"
+#include "bench/report/html.hpp"
+#include "bench/suite/cpu_matmul.hpp"
+#include "bench/suite/records.hpp"
+#include "bench/suite/suite_json.hpp"
 #include "bench/wording.hpp"
 #include "core/test_picture.hpp"
 #include "engine/chain.hpp"

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <opencv2/imgproc.hpp>
 
-#include "bench/transfers.hpp"
+#include "bench/suite/transfers.hpp"
 #include "core/difference.hpp"
 #include "core/test_picture.hpp"
 #include "engine/chain.hpp"

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bench/kernel_check.hpp"
+#include "bench/doctor/kernel_check.hpp"
 #include "io/still.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"

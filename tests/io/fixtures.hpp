@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "io/libvips.hpp"
+#include "io/still/libvips.hpp"
 #include "support/scratch.hpp"
 
 namespace cvocl::test {

@@ -1,4 +1,4 @@
-#include "pipeline/file_plan.hpp"
+#include "pipeline/files/file_plan.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

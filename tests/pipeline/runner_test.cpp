@@ -5,7 +5,7 @@
 
 #include "core/test_picture.hpp"
 #include "ocl/build_error.hpp"
-#include "pipeline/stream.hpp"
+#include "pipeline/video/stream.hpp"
 #include "support.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"

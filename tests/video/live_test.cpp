@@ -3,7 +3,7 @@
 #include <semaphore>
 
 #include "io/still.hpp"
-#include "pipeline/live_feed.hpp"
+#include "pipeline/live/live_feed.hpp"
 #include "video/fixtures.hpp"
 
 namespace cvocl::test {

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include "bench/json.hpp"
+#include "bench/wording.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal/table.hpp"
+#include "core/error.hpp"
+#include "io/camera.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+/// The device that a job with these options would take.
+std::optional<int> default_device(const Options& options) {
+  try {
+    return ocl::select_devices(options.device).front().index;
+  } catch (const DeviceError& error) {
+    log_warning(error.what());
+    return std::nullopt;
+  }
+}
+
+std::string extension_lines(const std::vector<std::string>& extensions, const std::string& indent) {
+  const std::string names = fmt::format("extensions: {}", fmt::join(extensions, " "));
+  return indent + styled(Style::dim, wrapped(names, indent + "  ", 88)) + "\n";
+}
+
+std::string device_lines(const ocl::DeviceInfo& device, bool is_default, bool verbose) {
+  using bench::bytes_text;
+  const std::string indent(6, ' ');
+  std::string text =
+      fmt::format("{} {:>2}  {}{}\n", styled(Style::green, is_default ? "*" : " "), device.index,
+                  styled(Style::bold, device.name), is_default ? "  (default)" : "");
+  text +=
+      fmt::format("{}{} · {} · {} compute units · {} · {}\n", indent, device.type,
+                  device.available ? "available" : styled(Style::red, "not available"), device.compute_units,
+                  bytes_text(device.global_memory), device.image_support ? "images" : "no images");
+  text += fmt::format("{}{} · {}\n", indent, device.version, device.c_version);
+  if (!verbose) return text;
+  text += fmt::format("{}{} · driver {} · {} MHz · {} memory\n", indent, device.vendor, device.driver_version,
+                      device.clock_mhz, device.unified_memory ? "the host's" : "its own");
+  text += fmt::format("{}limits: {} a buffer · {} local · {} constant · {} work-items a group\n", indent,
+                      bytes_text(device.max_allocation), bytes_text(device.local_memory),
+                      bytes_text(device.constant_memory), device.max_group_size);
+  return text + extension_lines(device.extensions, indent);
+}
+
+std::string platform_lines(const ocl::PlatformInfo& platform, std::optional<int> chosen, bool verbose) {
+  std::string text = fmt::format("{} · {} · {}\n{}\n", styled(Style::bold, platform.name), platform.vendor,
+                                 platform.profile, styled(Style::dim, platform.version));
+  if (verbose) text += extension_lines(platform.extensions, "");
+  for (const ocl::DeviceInfo& device : platform.devices) {
+    text += device_lines(device, device.index == chosen, verbose);
+  }
+  return platform.devices.empty() ? text + "      no devices\n" : text;
+}
+
+std::string camera_lines(const Camera& camera) {
+  std::string text = fmt::format("{}  {} ({})\n", styled(Style::bold, fmt::format("cam:{}", camera.index)),
+                                 camera.name, camera.device());
+  if (!camera.problem.empty()) text += "      " + styled(Style::red, camera.problem) + "\n";
+  for (const std::string& line : describe_modes(camera)) text += "      " + line + "\n";
+  return text;
+}
+
+bench::Json json_of(const Camera& camera) {
+  bench::Json modes = bench::Json::array();
+  for (const auto& [format, compressed, size, fps] : camera.modes) {
+    modes.push_back({{"format", format}, {"width", size.width}, {"height", size.height}, {"fps", fps}});
+  }
+  return {{"index", camera.index},
+          {"name", camera.name},
+          {"path", camera.device()},
+          {"problem", camera.problem.empty() ? bench::Json() : bench::Json(camera.problem)},
+          {"modes", modes}};
+}
+
+}  // namespace
+
+ExitStatus devices_command(const Options& options) {
+  const std::optional<int> chosen = default_device(options);
+  if (options.json) {
+    bench::Json document{{"platforms", bench::Json::array()}};
+    for (const auto& platform : ocl::platforms())
+      document["platforms"].push_back(bench::json_of(platform, chosen));
+    document["cameras"] = bench::Json::array();
+    for (const Camera& camera : list_cameras()) document["cameras"].push_back(json_of(camera));
+    print_json(document);
+    return ExitStatus::done;
+  }
+  std::vector<std::string> blocks;
+  for (const auto& platform : ocl::platforms())
+    blocks.push_back(platform_lines(platform, chosen, options.verbose));
+  if (blocks.empty()) blocks.emplace_back("There is no OpenCL platform, so filters run on the CPU.\n");
+  for (const Camera& camera : list_cameras()) blocks.push_back(camera_lines(camera));
+  print(fmt::format("{}", fmt::join(blocks, "\n")));
+  return ExitStatus::done;
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,96 @@
+#include "cli/compare/compare_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "bench/wording.hpp"
+#include "cli/terminal/table.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+using bench::BackendResult;
+using bench::time_text;
+
+constexpr int kBarWidth = 24;
+
+std::string bar(const BackendResult& row, double longest_ms) {
+  const auto cells = [&](double ms) { return static_cast<int>(std::lround(ms / longest_ms * kBarWidth)); };
+  const int compute = cells(row.compute.median);
+  const int transfers = std::min(cells(row.total.median - row.compute.median), kBarWidth - compute);
+  return styled(row.backend == Backend::tuned ? Style::green : Style::blue,
+                compute > 0 ? repeated("█", compute) : "▏") +
+         styled(Style::dim, repeated("░", transfers));
+}
+
+Cell speedup_cell(const BackendResult& row, std::optional<double> speedup) {
+  if (speedup) return {bench::ratio_text(*speedup), *speedup > 1 ? Style::green : Style::yellow};
+  if (row.backend == Backend::cpu || row.cpu_stages().empty()) return {};
+  return {"on CPU", Style::yellow};
+}
+
+Cell pixels_cell(const BackendResult& row, bool wrong) {
+  if (!row.difference) return {"reference", Style::dim};
+  return {bench::difference_text(*row.difference), wrong ? Style::red : Style::plain};
+}
+
+std::string places_text(const BackendResult& row) {
+  const std::vector<std::string> on_cpu = row.cpu_stages();
+  if (on_cpu.empty()) return "device";
+  if (on_cpu.size() == row.stages.size()) return "CPU";
+  return fmt::format("device, but {} on the CPU", fmt::join(on_cpu, ", "));
+}
+
+std::string device_tables(const bench::DeviceComparison& comparison, double longest_ms, int cpu_threads) {
+  Table times({"", ">compute", ">", ">speed-up", ">total", ">speed-up", "█ compute  ░ transfers", "pixels"});
+  Table details({"", ">upload", ">by events", ">download", ">first run", ">runs", "ran on"});
+  for (const BackendResult& row : comparison.rows) {
+    const Cell name{std::string(to_string(row.backend)), Style::bold};
+    const bool wrong = row.backend == Backend::tuned && !comparison.faults.empty();
+    times.add({name,
+               time_text(row.compute.median),
+               {fmt::format("±{:.0f}%", 100 * row.compute.spread / row.compute.median), Style::dim},
+               speedup_cell(row, row.speedup),
+               time_text(row.total.median),
+               speedup_cell(row, row.speedup_with_transfers),
+               bar(row, longest_ms),
+               pixels_cell(row, wrong)});
+    const std::string runs = std::to_string(row.compute.runs);
+    if (row.backend == Backend::cpu) {
+      details.add({name.text, "", "", "", time_text(row.first_run_ms), runs,
+                   fmt::format("CPU, {} thread{}", cpu_threads, cpu_threads == 1 ? "" : "s")});
+    } else {
+      details.add({name.text,
+                   time_text(row.upload.median),
+                   time_text(row.by_events.median),
+                   time_text(row.download.median),
+                   time_text(row.first_run_ms),
+                   runs,
+                   {places_text(row), row.cpu_stages().empty() ? Style::plain : Style::yellow}});
+    }
+  }
+  return fmt::format(
+      "{}\n{}\n{}\n", times.text(), details.text(),
+      styled(comparison.faults.empty() ? Style::bold : Style::red, bench::verdict(comparison)));
+}
+
+}  // namespace
+
+std::string compare_tables(const bench::Comparison& comparison) {
+  // One scale for all devices, so that their bars can be compared.
+  double longest_ms = 0;
+  for (const auto& device : comparison.devices) {
+    for (const BackendResult& row : device.rows) longest_ms = std::max(longest_ms, row.total.median);
+  }
+  std::string text;
+  for (const auto& device : comparison.devices) {
+    if (comparison.devices.size() > 1) text += fmt::format("\ndevice {}: ", device.device.index);
+    text += bench::device_text(device.device) + "\n\n";
+    text += device_tables(device, longest_ms, comparison.cpu_threads);
+  }
+  return text;
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "bench/compare/compare.hpp"
+
+namespace cvocl::cli {
+
+/// For each device: its name, a row for each backend with a bar, the details, and the verdict.
+std::string compare_tables(const bench::Comparison& comparison);
+
+}  // namespace cvocl::cli

@@ -1,0 +1,191 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/compare/compare_command.hpp"
+#include "cli/compare/folder_compare.hpp"
+#include "cli/job/job_options.hpp"
+#include "cli/job/job_summary.hpp"
+#include "cli/job/video_command.hpp"
+#include "cli/side_files.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/progress_bar.hpp"
+#include "io/interrupt.hpp"
+#include "io/output_file.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+using Action = FileTask::Action;
+
+ExitStatus show_plan(const Options& options, const FileJob& job, const std::vector<FileTask>& tasks) {
+  JobSummary summary(job.chain, options.json);
+  for (const FileTask& task : tasks) {
+    const bool filtered = task.action == Action::filter;
+    const std::string status = filtered ? "planned" : task.action == Action::skip ? "skipped" : "failed";
+    summary.add_other(task, status, task.reason);
+    if (options.json) continue;
+    print(filtered ? fmt::format("{} -> {}\n", task.input, task.output.empty() ? "(discarded)" : task.output)
+                   : fmt::format("{} {}: {}\n", status, task.input, task.reason));
+  }
+  if (options.json) {
+    summary.print_json(std::nullopt, 0);
+  } else {
+    print(fmt::format("{} to do, {} skipped, {} failed; nothing was written\n", summary.count("planned"),
+                      summary.count("skipped"), summary.count("failed")));
+  }
+  return summary.count("failed") > 0 ? ExitStatus::io_failed : ExitStatus::done;
+}
+
+std::string result_line(const FileTask& task, const FileResult& result, const std::string& place) {
+  std::string image = to_string(result.output);
+  if (result.pages > 1) image += fmt::format(", {} pages", result.pages);
+  const int strips = result.report.execution.strips;
+  return fmt::format("{} {} ({}), filtered on {}{}",
+                     task.output.empty() ? "discarded the result of" : "wrote",
+                     task.output.empty()  ? task.input
+                     : task.output == "-" ? "standard output"
+                                          : task.output,
+                     image, place, strips > 1 ? fmt::format(" in {} strips", strips) : "");
+}
+
+/// Runs a job's files, and tells the user of each as it ends.
+class FileRun {
+ public:
+  FileRun(const Options& options, const FileJob& job, const std::vector<FileTask>& tasks, bool batch)
+      : options_(options),
+        job_(job),
+        tasks_(tasks),
+        batch_(batch),
+        summary_(job.chain, options.json),
+        ended_(tasks.size()),
+        progress_(std::ranges::count(tasks, Action::filter, &FileTask::action), "images",
+                  batch && !options.quiet) {}
+
+  ExitStatus run(const Stopwatch& clock) {
+    for (const FileTask& task : tasks_) {
+      if (task.action == Action::fail) failed(task, std::make_exception_ptr(IoError(task.reason)));
+      if (task.action == Action::skip) skipped(task);
+    }
+    const auto finished = [&](const FileTask& task, const FileResult& result) {
+      ended_[&task - tasks_.data()] = true;
+      result.failure ? failed(task, result.failure) : done(task, result);
+      progress_.advance();
+    };
+    BackendChoice choice = run_files(job_, tasks_, finished);
+    const bool only_videos = summary_.count("done") == 0;
+    // One at a time, since a video's codecs use every core.
+    for (const FileTask& task : tasks_) {
+      if (!task.video || task.action != Action::filter || interrupt_requested()) continue;
+      progress_.erase();
+      const FileResult result = filter_video(options_, job_, task);
+      if (only_videos && !result.failure) choice = {result.report.backend, "each video has its own choice"};
+      if (!interrupt_requested()) finished(task, result);
+    }
+    progress_.erase();
+    for (std::size_t i = 0; i < tasks_.size(); ++i) {
+      if (tasks_[i].action == Action::filter && !ended_[i]) summary_.add_other(tasks_[i], "interrupted", "");
+    }
+
+    log_detail(fmt::format("backend {}: {}", to_string(choice.backend), choice.reason));
+    if (options_.json) {
+      summary_.print_json(choice, clock.seconds());
+    } else if (batch_ && !options_.quiet) {
+      print(summary_.text(clock.seconds()));
+    }
+    throw_if_interrupted();
+    return status_;
+  }
+
+ private:
+  void skipped(const FileTask& task) {
+    summary_.add_other(task, "skipped", task.reason);
+    if (options_.verbose) progress_.erase();
+    (batch_ ? log_detail : log_info)(fmt::format("skipped {}: {}", task.input, task.reason));
+  }
+
+  void failed(const FileTask& task, const std::exception_ptr& failure) {
+    summary_.add_other(task, "failed", failure_message(failure));
+    progress_.erase();
+    if (batch_) {
+      status_ = std::max(status_, report_file_failure(task.input, failure));
+      return;
+    }
+    try {
+      std::rethrow_exception(failure);
+    } catch (const std::exception& error) {
+      status_ = report_failure(error);
+    }
+  }
+
+  void done(const FileTask& task, const FileResult& result) {
+    summary_.add_done(task, result);
+    if (options_.verbose || !result.warnings.empty()) progress_.erase();
+    for (const std::string& warning : result.warnings) log_warning(task.input + ": " + warning);
+    if (batch_) return log_detail(task.output.empty() ? "filtered " + task.input : "wrote " + task.output);
+    if (options_.json || options_.quiet) return;
+    const std::string line = result_line(task, result, summary_.place());
+    task.output == "-" ? log_info(line) : print(line + "\n");
+  }
+
+  const Options& options_;
+  const FileJob& job_;
+  const std::vector<FileTask>& tasks_;
+  bool batch_;
+  JobSummary summary_;
+  std::vector<bool> ended_;
+  ProgressBar progress_;
+  ExitStatus status_ = ExitStatus::done;
+};
+
+ExitStatus run_on_files(const Options& options) {
+  const Stopwatch clock;
+  const FileJob job = file_job(options);
+  FileRequest request = file_request(options, *job.chain);
+  const bool batch = is_batch(request);
+  if (batch) refuse_live_options(options);
+  if (!batch && is_moving(options)) {
+    request.moving = true;
+    request.discard |= wants_window(options) && options.output.empty();
+    const std::vector<FileTask> tasks = plan_files(request);
+    if (!options.dry_run && !tasks.empty() && tasks.front().action == Action::filter) {
+      refuse_overwriting({tasks.front().output}, files_of(*job.chain));
+      return video_command(options, job, tasks.front());
+    }
+  }
+
+  // One image has nothing to wind up, so there Ctrl-C keeps its immediate effect.
+  const InterruptScope interrupts(batch ? InterruptScope::Mode::finish : InterruptScope::Mode::exit);
+  if (options.compare && !batch) return compare_command(options);
+  const std::vector<FileTask> tasks = plan_files(request);
+  const std::vector<std::string> chain_files = files_of(*job.chain);
+  for (const FileTask& task : tasks) refuse_overwriting({task.output}, chain_files);
+  if (options.dry_run) return show_plan(options, job, tasks);
+  if (options.compare) return compare_on_folder(options, job, tasks);
+  if (!tasks.empty() && tasks.front().output == "-") {
+    if (options.json) throw UsageError("--json and the image would both go to stdout; give -o a file");
+    if (isatty(results_descriptor()) != 0)
+      throw UsageError("stdout is a terminal; pipe it, or give -o a file");
+  }
+  const auto is_image = [](const FileTask& task) {
+    return task.action != Action::skip || !task.output.empty();
+  };
+  if (options.shard.count == 1 && std::ranges::none_of(tasks, is_image)) log_warning("no images were found");
+  return FileRun(options, job, tasks, batch).run(clock);
+}
+
+}  // namespace
+
+ExitStatus run_command(const Options& options) {
+  set_standard_output(results_descriptor());
+  try {
+    return run_on_files(options);
+  } catch (const Interrupted&) {
+    log_error("interrupted; the files that exist are whole, and --skip-existing does the rest");
+    return ExitStatus::interrupted;
+  }
+}
+
+}  // namespace cvocl::cli

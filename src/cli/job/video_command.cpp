@@ -1,0 +1,152 @@
+#include "cli/job/video_command.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/compare/video_compare.hpp"
+#include "cli/job/job_summary.hpp"
+#include "cli/terminal/console.hpp"
+#include "cli/terminal/progress_bar.hpp"
+#include "io/interrupt.hpp"
+#include "io/video_format.hpp"
+#include "pipeline/live/live_session.hpp"
+#include "pipeline/video/video_job.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double rate_of(const VideoResult& video) {
+  return video.seconds > 0 ? video.frames / video.seconds : 0;
+}
+
+Json document_of(const ParsedChain& chain, const FileTask& task, const FileResult& result) {
+  const VideoResult& video = result.video.value();
+  const FrameReport& report = result.report;
+  Json stages = Json::array();
+  for (std::size_t i = 0; i < std::min(chain.size(), report.execution.stages.size()); ++i) {
+    stages.push_back({{"name", chain[i].filter.name}, {"ran_on", to_string(report.execution.stages[i])}});
+  }
+  Json document{{"chain", to_string(chain)},
+                {"input", task.input},
+                {"output", video.file.empty() ? Json() : Json(video.file)},
+                {"status", result.failure      ? "failed"
+                           : video.interrupted ? "interrupted"
+                                               : "done"},
+                {"width", result.output.width},
+                {"height", result.output.height},
+                {"encoding", video.encoding.empty() ? Json() : Json(video.encoding)},
+                {"frames", video.frames},
+                {"dropped", video.dropped},
+                {"seconds", video.seconds},
+                {"fps", rate_of(video)},
+                {"latency_ms", 1000 * video.latency_seconds},
+                {"backend", video.frames > 0 ? Json(to_string(report.backend)) : Json()},
+                {"device", report.device != nullptr ? Json(report.device->name) : Json()},
+                {"stages", stages},
+                {"warnings", result.warnings}};
+  if (result.failure) document["error"] = failure_message(result.failure);
+  return document;
+}
+
+std::string result_line(const FileJob& job, const FileTask& task, const FileResult& result) {
+  const VideoResult& video = result.video.value();
+  JobSummary summary(job.chain, false);
+  summary.add_done(task, result);
+  std::string facts = fmt::format("{}x{}", result.output.width, result.output.height);
+  if (!video.encoding.empty()) facts += " " + video.encoding;
+  if (video.frames > 1) facts += fmt::format(", {} frames at {:.1f} fps", video.frames, rate_of(video));
+  if (job.video.realtime || is_camera(task.input)) {
+    facts += fmt::format(", {} dropped, latency {:.0f} ms", video.dropped, 1000 * video.latency_seconds);
+  }
+  return fmt::format("{} {} ({}), filtered on {}", video.file.empty() ? "discarded the result of" : "wrote",
+                     video.file.empty()  ? task.input
+                     : video.file == "-" ? "standard output"
+                                         : video.file,
+                     facts, summary.place());
+}
+
+void log_leftover(const FileTask& task, const FileResult& result) {
+  const VideoResult& video = result.video.value();
+  if ((!result.failure && !video.interrupted) || video.file.empty() || video.file == "-") return;
+  log_warning(fmt::format("{}: the frames so far are in {}, which plays", task.input, video.file));
+}
+
+ExitStatus report(const Options& options, const FileJob& job, const FileTask& task, const FileResult& result,
+                  bool windowed) {
+  for (const std::string& warning : result.warnings) log_warning(task.input + ": " + warning);
+  if (options.json) print_json(document_of(*job.chain, task, result));
+  const auto tell = [&](const std::string& line) {
+    task.output == "-" ? log_info(line) : print(line + "\n");
+  };
+  if (windowed && !options.json && result.video->frames > 0) tell(to_string(*job.chain));
+  if (result.failure) std::rethrow_exception(result.failure);
+  if (result.video->interrupted) {
+    log_error("interrupted");
+    return ExitStatus::interrupted;
+  }
+  if (options.json || options.quiet || result.video->frames == 0) return ExitStatus::done;
+  // A window's result is the chain alone, ready for $(...).
+  if (!windowed) tell(result_line(job, task, result));
+  if (windowed && !result.video->file.empty()) log_info(result_line(job, task, result));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+bool is_moving(const Options& options) {
+  const std::string& input = options.inputs.front();
+  return options.show || options.watch || options.frames || options.duration || options.realtime ||
+         options.size || options.fps || !options.codec.empty() || is_camera(input) ||
+         is_video_extension(options.format) || is_video_extension(extension_of(options.output)) ||
+         (!(input == "-" && isatty(STDIN_FILENO) != 0) && is_video(input));
+}
+
+void refuse_live_options(const Options& options) {
+  if (options.show || options.watch || std::ranges::any_of(options.inputs, is_camera)) {
+    throw UsageError("a window or a camera takes one input, and no folder");
+  }
+}
+
+FileResult filter_video(const Options& options, const FileJob& job, const FileTask& task) {
+  std::optional<ProgressBar> bar;
+  FileResult result =
+      run_video(job, task,
+                {[&](std::optional<std::size_t> total) { bar.emplace(total, "frames", !options.quiet); },
+                 [&] { bar->advance(); }});
+  bar.reset();
+  log_leftover(task, result);
+  return result;
+}
+
+ExitStatus video_command(const Options& options, const FileJob& job, const FileTask& task) {
+  if (task.output == "-") {
+    if (options.json) throw UsageError("--json and the video would both go to stdout; give -o a file");
+    if (isatty(results_descriptor()) != 0)
+      throw UsageError("stdout is a terminal; pipe it, or give -o a file");
+  }
+  if (!options.codec.empty() && task.format != nullptr) {
+    throw UsageError(fmt::format("--codec is for videos, and {} is an image", task.output));
+  }
+  const InterruptScope interrupts;
+  if (options.compare) return compare_on_video(options, job, task);
+  if (!wants_window(options)) return report(options, job, task, filter_video(options, job, task), false);
+
+  FileJob adjusted = job;
+  const FileResult result =
+      run_live(adjusted, task, {options.watch, !options.no_opencl, log_info, log_warning});
+  log_leftover(task, result);
+  return report(options, adjusted, task, result, true);
+}
+
+bool wants_window(const Options& options) {
+  return options.show || options.watch ||
+         (is_camera(options.inputs.front()) && options.output.empty() && !options.discard &&
+          !options.compare);
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,266 @@
+#include "cli/options/option_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/options/option_values.hpp"
+#include "core/error.hpp"
+#include "core/param.hpp"
+#include "engine/chain.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+using enum Command;
+
+OptionSpec flag(std::string name, bool Options::*field, std::string help) {
+  return {std::move(name), "", "", std::move(help),
+          [field](Options& options, const std::string&) { options.*field = true; }};
+}
+
+/// `parse(name, text)` gives the field's value.
+template <class Field, class Parse>
+OptionSpec value(const std::string& name, std::string value_name, Field Options::*field, Parse parse,
+                 std::string help) {
+  return {name, "", std::move(value_name), std::move(help),
+          [=](Options& options, const std::string& given) { options.*field = parse(name, given); }};
+}
+
+OptionSpec with_letter(std::string letter, OptionSpec option) {
+  option.letter = std::move(letter);
+  return option;
+}
+
+std::string as_text(const std::string&, const std::string& text) {
+  return text;
+}
+
+auto integer_in(int min, int max) {
+  return
+      [=](const std::string& name, const std::string& text) { return parse_integer(name, text, min, max); };
+}
+
+auto real_in(double min, double max) {
+  return [=](const std::string& name, const std::string& text) { return parse_real(name, text, min, max); };
+}
+
+auto amount_by(int step) {
+  return [=](const std::string& name, const std::string& text) { return parse_amount(name, text, step); };
+}
+
+std::optional<Backend> as_backend(const std::string& name, const std::string& text) {
+  Param::choice(name, {"auto", "cpu", "umat", "tuned"}, "").check(text);
+  if (text == "auto") return std::nullopt;
+  if (text == "cpu") return Backend::cpu;
+  return text == "umat" ? Backend::umat : Backend::tuned;
+}
+
+/// An expression keeps its commas and colons by having them escaped.
+std::string as_expr_stage(const std::string&, const std::string& text) {
+  return "expr:" + escape_for_chain(text);
+}
+
+std::vector<cv::Size> as_sizes(const std::string& name, const std::string& text) {
+  std::vector<cv::Size> sizes;
+  for (const std::string& size : split(text, ',')) {
+    // A benchmark holds about a dozen copies of its image.
+    if (sizes.emplace_back(parse_size(name, size)).area() > 16384 * 16384) {
+      throw UsageError(fmt::format("{} cannot hold {}; the limit is the area of 16384x16384", name, size));
+    }
+  }
+  return sizes;
+}
+
+std::vector<std::string> as_list(const std::string&, const std::string& text) {
+  return split(text, ',');
+}
+
+std::string as_clock(const std::string& name, const std::string& text) {
+  Param::choice(name, {"host", "events"}, "").check(text);
+  return text;
+}
+
+int as_matrix_side(const std::string& name, const std::string& text) {
+  const int side = parse_integer(name, text, 128, 16384);
+  if (side % 128 != 0)
+    throw UsageError(fmt::format("{} cannot be {}; it takes a multiple of 128", name, side));
+  return side;
+}
+
+std::vector<OptionGroup> make_option_table() {
+  using O = Options;
+  const OptionSpec device = value("--device", "N|NAME|gpu|all", &O::device, as_text,
+                                  "A device from `cvocl devices`; also CVOCL_DEVICE");
+  const OptionSpec report = value("--report", "FILE.html", &O::report, as_text, "Write a page with charts");
+  return {
+      {"Output",
+       {run},
+       {with_letter("-o", value("--output", "OUT", &O::output, as_text, "A file, a folder, or - for stdout")),
+        flag("--discard", &O::discard, "Write nothing"),
+        value("--format", "EXT", &O::format, as_text, "The output's format, such as png or webp"),
+        value("--quality", "N", &O::quality, integer_in(0, 100), "For lossy formats (default 90)"),
+        flag("--strip", &O::strip, "Leave out metadata"),
+        value("--background", "COLOUR", &O::background, as_text,
+              "Behind transparency, for formats without it (default white)")}},
+      {"Input",
+       {run, explain},
+       {value("--expr", "TEXT", &O::chain, as_expr_stage,
+              "An OpenCL expression over the pixel p, as the chain"),
+        flag("--fast-shrink", &O::fast_shrink, "Let the JPEG decoder do most of a leading resize"),
+        value("--max-pixels", "N", &O::max_pixels, amount_by(1000), "Refuse larger images (default 1000M)")}},
+      {"Where it runs",
+       {run, explain},
+       {value("--backend", "auto|cpu|umat|tuned", &O::backend, as_backend,
+              "OpenCV without OpenCL, OpenCV with it, or cvocl's kernels"),
+        flag("--no-opencl", &O::no_opencl, "--backend cpu, and load no driver"), device,
+        flag("--strict", &O::strict, "Fail if a stage of umat or tuned would run on the CPU"),
+        flag("--no-fuse", &O::no_fuse, "One launch for each stage"),
+        value("--max-device-memory", "SIZE", &O::max_device_memory, amount_by(1024),
+              "Cut images into strips to stay under SIZE, such as 64M")}},
+      {"Comparing",
+       {run},
+       {flag("--compare", &O::compare, "Time cpu, umat and tuned, and compare their pixels"),
+        value("--runs", "N", &O::runs, integer_in(1, 1'000'000), "Time N runs (default: until stable)"),
+        value("--diff", "FILE", &O::diff, as_text, "Draw where the pixels differ"),
+        value("--against", "CHAIN", &O::against, as_text, "The CPU baseline and pixel reference"), report}},
+      {"Folders",
+       {run},
+       {with_letter("-j",
+                    value("--jobs", "N", &O::jobs, integer_in(1, 1024), "Files at once (default: cores)")),
+        flag("--skip-existing", &O::skip_existing, "Leave outputs that exist alone"),
+        flag("--dry-run", &O::dry_run, "Show what would be written"),
+        value("--files-from", "FILE", &O::files_from, as_text,
+              "Take inputs from a list, one a line; - is stdin"),
+        value("--shard", "I/N", &O::shard, parse_shard, "Do the I-th of N parts, counting from 1")}},
+      {"Video and camera",
+       {run},
+       {flag("--show", &O::show, "Open a window"),
+        flag("--watch", &O::watch, "Reload .cl files when they are saved"),
+        value("--frames", "N", &O::frames, integer_in(1, 2'000'000'000), "Stop after N frames"),
+        value("--duration", "TIME", &O::duration, parse_seconds, "Stop after TIME, such as 10 or 2m"),
+        flag("--realtime", &O::realtime, "Pace a file like a camera"),
+        value("--size", "WxH", &O::size, parse_size, "The camera's frame size"),
+        value("--fps", "N", &O::fps, real_in(0.01, 10000), "The camera's frame rate"),
+        value("--codec", "NAME", &O::codec, as_text, "The video encoder")}},
+      {"Explaining", {explain}, {flag("--source", &O::source, "Print each pass's OpenCL program")}},
+      {"Listing", {list}, {flag("--markdown", &O::markdown, "As Markdown tables")}},
+      {"Device", {devices, doctor, bench, tune, check}, {device}},
+      {"Checking",
+       {doctor},
+       {flag("--no-check", &O::no_check, "Examine the set-up only, and run no filter"),
+        value("--timeout", "TIME", &O::timeout, parse_seconds,
+              "When to call a silent driver hung (default 120s)")}},
+      {"Measuring",
+       {bench},
+       {value("--only", "LIST", &O::only, as_list,
+              "Some of transfers,matmul,filters, or rows such as median"),
+        value("--sizes", "LIST", &O::sizes, as_sizes, "Image sizes, such as 512x512,1080p,4k,8k"),
+        value("--matrix", "N", &O::matrix_side, as_matrix_side,
+              "The side of the matrices (default 4096; 1024 on a CPU)"),
+        value("--clock", "host|events", &O::clock, as_clock,
+              "For filters (default: host, unless launches are slow)"),
+        flag("--no-fuse", &O::no_fuse, "One launch for each stage"),
+        value("--cuda", "MODULE", &O::cuda_module, as_text,
+              "Add NPP and cuBLAS; scripts/benchmark builds it"),
+        value("--baseline", "OLD.json", &O::baseline, as_text, "Flag changes since an earlier --json"),
+        flag("--csv", &O::csv, "One row for each measurement"), report}},
+      {"Tuning",
+       {tune},
+       {value("--budget", "TIME", &O::budget, parse_seconds,
+              "How long to search on each device (default 60s)"),
+        value("--size", "WxH", &O::size, parse_size, "The image size to tune for"),
+        value("--only", "LIST", &O::only, as_list, "Rows of the standard table, such as median"),
+        flag("--reset", &O::reset, "Forget the device's stored shapes")}},
+      {"Results",
+       {run, devices, doctor, list, help, explain, bench, tune, check},
+       {flag("--json", &O::json, "One JSON document on stdout")}},
+      {"Messages",
+       {run, devices, doctor, list, help, explain, bench, tune, new_kernel, check, completion},
+       {with_letter("-v", flag("--verbose", &O::verbose, "Say more")),
+        with_letter("-q", flag("--quiet", &O::quiet, "Only warnings and errors"))}},
+  };
+}
+
+bool applies(const OptionGroup& group, Command command) {
+  return std::ranges::find(group.commands, command) != group.commands.end();
+}
+
+std::string overview() {
+  std::string text = R"(
+  CHAIN  FILTER[:VALUE][:KEY=VALUE],...    a filter is one of `cvocl list`, or FILE.cl
+  INPUT  an image, a video, a folder, -, cam:N or test:WxH[:gray]
+
+Examples:
+  cvocl sobel photo.jpg --compare
+  cvocl gray,blur:2,canny:low=50:high=150 in.jpg -o edges.png
+  cvocl resize:fit=512x512,sharpen photos/ -o thumbs/ --format webp
+
+Commands, each with its own --help:
+)";
+  for (const CommandSpec& spec : command_table()) {
+    if (spec.command != run) text += fmt::format("  {:<31} {}\n", spec.name + " " + spec.operands, spec.help);
+  }
+  return text + fmt::format("  {:<31} {}\n", "--version", "Print the version");
+}
+
+}  // namespace
+
+const std::vector<CommandSpec>& command_table() {
+  static const std::vector<CommandSpec> kTable{
+      {run, "", "CHAIN INPUT...", "Runs filters and your own OpenCL kernels on images, video and cameras",
+       true, 1, std::nullopt},
+      {list, "list", "", "List the filters"},
+      {help, "help", "[FILTER]", "Show a filter's parameters", true, 0, 1},
+      {explain, "explain", "CHAIN [INPUT]", "Show a chain's launches, and where it would run", true, 1,
+       std::nullopt},
+      {devices, "devices", "", "List the OpenCL platforms and devices"},
+      {doctor, "doctor", "[CHAIN...]", "Explain the OpenCL set-up, and check every filter on every device",
+       false, 0, std::nullopt},
+      {bench, "bench", "[CHAIN...] [IMAGE]", "Measure transfers, a matrix product and filters", false, 0,
+       std::nullopt},
+      {tune, "tune", "[CHAIN...] [IMAGE]", "Find the fastest work-group shapes for a device", false, 0,
+       std::nullopt},
+      {new_kernel, "new", "FILE.cl", "Write a starter kernel", false, 1, 1},
+      {check, "check", "FILE.cl", "Build and run a kernel on every device", true, 1, 1},
+      {completion, "completion", "bash|zsh|fish", "Print a shell's completion script", false, 1,
+       std::nullopt},
+  };
+  return kTable;
+}
+
+const CommandSpec& spec_of(Command command) {
+  return *std::ranges::find(command_table(), command, &CommandSpec::command);
+}
+
+const std::vector<OptionGroup>& option_table() {
+  static const std::vector<OptionGroup> kTable = make_option_table();
+  return kTable;
+}
+
+const OptionSpec* find_option(Command command, std::string_view name) {
+  for (const OptionGroup& group : option_table()) {
+    const auto found = std::ranges::find(group.options, name, &OptionSpec::name);
+    if (found != group.options.end() && applies(group, command)) return &*found;
+  }
+  return nullptr;
+}
+
+std::string usage_text(Command command) {
+  const CommandSpec& spec = spec_of(command);
+  std::string text = spec.help + ".\n\nUsage: cvocl";
+  for (const std::string& word : {spec.name, spec.operands}) text += word.empty() ? "" : " " + word;
+  text += " [OPTIONS]\n";
+  if (command == run) text += overview();
+  for (const OptionGroup& group : option_table()) {
+    if (!applies(group, command)) continue;
+    text += "\n" + group.title + ":\n";
+    for (const OptionSpec& option : group.options) {
+      const std::string letter = option.letter.empty() ? "" : option.letter + ", ";
+      text += fmt::format("  {:<31} {}\n", letter + option.name + " " + option.value_name, option.help);
+    }
+  }
+  return text;
+}
+
+}  // namespace cvocl::cli

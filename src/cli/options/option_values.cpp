@@ -1,0 +1,102 @@
+#include "cli/options/option_values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <sstream>
+
+#include "core/error.hpp"
+#include "core/param.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+[[noreturn]] void refuse(const std::string& option, const std::string& text, std::string_view form) {
+  throw UsageError(fmt::format("{} cannot be \"{}\"; it takes {}", option, text, form));
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+/// A number and then one of `units`, multiplied out.
+std::optional<double> with_unit(const std::string& text, const std::map<std::string, double>& units) {
+  const std::size_t unit_start = text.find_last_of("0123456789.") + 1;
+  const std::optional<double> number = parse_number(text.substr(0, unit_start));
+  const auto unit = units.find(lower_case(text.substr(unit_start)));
+  if (!number || unit == units.end()) return std::nullopt;
+  return *number * unit->second;
+}
+
+/// Two positive whole numbers around `separator`.
+std::optional<cv::Point> pair_of(const std::string& text, char separator, int max) {
+  const std::size_t middle = text.find(separator);
+  if (middle == std::string::npos) return std::nullopt;
+  const double first = parse_number(text.substr(0, middle)).value_or(0);
+  const double second = parse_number(text.substr(middle + 1)).value_or(0);
+  const auto fits = [&](double number) {
+    return number >= 1 && number <= max && number == std::floor(number);
+  };
+  if (!fits(first) || !fits(second)) return std::nullopt;
+  return cv::Point(static_cast<int>(first), static_cast<int>(second));
+}
+
+}  // namespace
+
+int parse_integer(const std::string& option, const std::string& text, int min, int max) {
+  Param::integer(option, min, max, "").check(text);
+  return static_cast<int>(parse_number(text).value());
+}
+
+double parse_real(const std::string& option, const std::string& text, double min, double max) {
+  Param::real(option, min, max, "").check(text);
+  return parse_number(text).value();
+}
+
+std::uint64_t parse_amount(const std::string& option, const std::string& text, int step) {
+  std::map<std::string, double> units;
+  double factor = 1;
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    for (const char* suffix : {"", "b", "ib", "p"}) units[prefix + suffix] = factor;
+    factor *= step;
+  }
+  const double amount = with_unit(text, units).value_or(0);
+  if (amount < 1 || amount > 1e18) refuse(option, text, "a positive amount such as 500000, 64M or 2G");
+  return static_cast<std::uint64_t>(amount);
+}
+
+double parse_seconds(const std::string& option, const std::string& text) {
+  const double seconds =
+      with_unit(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}).value_or(0);
+  if (seconds <= 0 || seconds > 1e8) refuse(option, text, "a positive time such as 2.5, 90s or 10m");
+  return seconds;
+}
+
+cv::Size parse_size(const std::string& option, const std::string& text) {
+  static const std::map<std::string, cv::Size> kNamed{
+      {"720p", {1280, 720}}, {"1080p", {1920, 1080}}, {"4k", {3840, 2160}}, {"8k", {7680, 4320}}};
+  const std::string lower = lower_case(text);
+  if (const auto named = kNamed.find(lower); named != kNamed.end()) return named->second;
+  const std::optional<cv::Point> size = pair_of(lower, 'x', 32768);
+  if (!size) refuse(option, text, "WIDTHxHEIGHT with sides up to 32768, 720p, 1080p, 4k or 8k");
+  return *size;
+}
+
+Options::Shard parse_shard(const std::string& option, const std::string& text) {
+  const std::optional<cv::Point> shard = pair_of(text, '/', 1'000'000);
+  if (!shard || shard->x > shard->y) refuse(option, text, "I/N with I from 1 to N, such as 2/8");
+  return {shard->x, shard->y};
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,146 @@
+#include "cli/options/options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <opencv2/core/utility.hpp>
+
+#include "cli/options/command_line.hpp"
+#include "cli/options/option_table.hpp"
+#include "cli/terminal/console.hpp"
+#include "core/error.hpp"
+#include "core/suggest.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+/// Removes the first word if it names a command.
+Command take_command(std::vector<std::string>& words) {
+  if (words.empty() || words.front().empty()) return Command::run;
+  const auto named = std::ranges::find(command_table(), words.front(), &CommandSpec::name);
+  if (named == command_table().end()) return Command::run;
+  words.erase(words.begin());
+  return named->command;
+}
+
+std::string title_of(Command command) {
+  return command == Command::run ? "cvocl" : "cvocl " + spec_of(command).name;
+}
+
+void store_options(const CommandLine& line, Options& options) {
+  for (const auto& [name, value] : line.options) {
+    const OptionSpec* spec = find_option(options.command, name);
+    if (spec == nullptr) {
+      const std::string title = title_of(options.command);
+      throw UsageError(fmt::format("{} does not apply to {}; see {} --help", name,
+                                   options.command == Command::run ? "a filtering job" : title, title));
+    }
+    if (value.empty() && !spec->value_name.empty()) {
+      throw UsageError(fmt::format("{} is empty; it takes {}", name, spec->value_name));
+    }
+    spec->store(options, value);
+  }
+}
+
+void store_operands(std::vector<std::string> words, Options& options) {
+  const CommandSpec& spec = spec_of(options.command);
+  if (!options.chain.empty()) words.insert(words.begin(), options.chain);
+  const auto count = static_cast<int>(words.size());
+  const std::string title = title_of(options.command);
+  if (count < spec.min_operands) {
+    throw UsageError(fmt::format("{} needs {}; see {} --help", title, spec.operands, title));
+  }
+  if (spec.max_operands && count > *spec.max_operands) {
+    throw UsageError(fmt::format("\"{}\" is one word too many; {} takes {}", words[*spec.max_operands], title,
+                                 spec.operands.empty() ? "only options" : spec.operands));
+  }
+  if (spec.starts_with_chain && !words.empty()) {
+    options.chain = words.front();
+    words.erase(words.begin());
+  }
+  options.inputs = std::move(words);
+  if (options.command == Command::run && options.inputs.empty() && options.files_from.empty()) {
+    // A mistyped command or a lone file name is likelier than a forgotten input.
+    std::vector<std::string> commands;
+    for (const CommandSpec& other : command_table()) {
+      if (!other.name.empty()) commands.push_back(other.name);
+    }
+    throw UsageError(
+        fmt::format("\"{}\" is no command, and a chain needs an input, as in `cvocl sobel photo.jpg`{}",
+                    options.chain, did_you_mean(options.chain, commands)));
+  }
+}
+
+void refuse_contradictions(const CommandLine& line, const Options& options) {
+  // "--backend cpu" stands for that option with that value.
+  const auto given = [&](const std::string& option) {
+    const std::size_t space = option.find(' ');
+    const auto found = line.options.find(option.substr(0, space));
+    return found != line.options.end() &&
+           (space == std::string::npos || found->second == option.substr(space + 1));
+  };
+  struct Contradiction {
+    const char* first;
+    const char* second;
+    const char* reason;
+  };
+  static constexpr Contradiction kContradictions[]{
+      {"--json", "--output -", "both write to stdout"},
+      {"--compare", "--output -", "both write to stdout"},
+      {"--json", "--csv", "both write to stdout"},
+      {"--json", "--markdown", "both write to stdout"},
+      {"--compare", "--no-opencl", "a comparison needs OpenCL"},
+      {"--compare", "--backend cpu", "a comparison needs OpenCL"},
+      {"--compare", "--dry-run", "a comparison has to run the chain"},
+      {"--compare", "--show", "a window would disturb the timing"},
+      {"--no-opencl", "--backend umat", "that backend needs OpenCL"},
+      {"--no-opencl", "--backend tuned", "that backend needs OpenCL"},
+      {"--no-opencl", "--device", "a device needs OpenCL"},
+      {"--discard", "--output", "one writes nothing and the other names a place to write"},
+      {"--quiet", "--verbose", "one says less and the other more"},
+      {"--reset", "--budget", "resetting searches nothing"},
+  };
+  for (const auto& [first, second, reason] : kContradictions) {
+    if (given(first) && given(second)) {
+      throw UsageError(fmt::format("{} contradicts {}: {}; leave one out", first, second, reason));
+    }
+  }
+  for (const char* option : {"--runs", "--diff", "--against", "--report"}) {
+    if (options.command == Command::run && given(option) && !options.compare) {
+      throw UsageError(fmt::format("{} belongs to a comparison; add --compare", option));
+    }
+  }
+  for (const std::string option : {"--diff", "--report"}) {
+    if (given(option + " -")) throw UsageError(option + " needs a file name, since the results take stdout");
+  }
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(const std::vector<std::string>& arguments) {
+  CommandLine line = split_command_line(arguments);
+  Options options{.command = take_command(line.words)};
+  if (line.options.contains("--version")) {
+    print(fmt::format("cvocl {}\nOpenCV {}\n", CVOCL_VERSION, cv::getVersionString()));
+    return std::nullopt;
+  }
+  if (line.options.contains("--help")) {
+    print(usage_text(options.command));
+    return std::nullopt;
+  }
+  // Descriptor 1 no longer leads to stdout.
+  if (const auto output = line.options.find("--output"); output != line.options.end()) {
+    if (output->second == "/dev/stdout") output->second = "-";
+  }
+  store_options(line, options);
+  store_operands(std::move(line.words), options);
+  refuse_contradictions(line, options);
+  if (options.no_opencl) options.backend = Backend::cpu;
+  if (const char* device = std::getenv("CVOCL_DEVICE"); device != nullptr && options.device.empty()) {
+    options.device = device;
+  }
+  return options;
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,111 @@
+#include "cli/terminal/console.hpp"
+
+#include <fcntl.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <opencv2/core/utils/logger.hpp>
+#include <system_error>
+
+#include "core/error.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+int saved_stdout = STDOUT_FILENO;
+
+spdlog::logger& logger() {
+  static spdlog::logger instance = [] {
+    spdlog::logger made("cvocl", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made.set_pattern("%n: %v");
+    return made;
+  }();
+  return instance;
+}
+
+bool has_colour() {
+  const char* refusal = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return isatty(saved_stdout) != 0 && (refusal == nullptr || *refusal == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+}  // namespace
+
+void protect_stdout() {
+  saved_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  // With stderr closed, the next file to be opened would take its number and receive the logs.
+  if (fcntl(STDERR_FILENO, F_GETFD) < 0) dup2(open("/dev/null", O_RDWR), STDERR_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+std::shared_ptr<void> mute_libraries() {
+  static std::mutex mutex;
+  static int holders = 0;
+  const std::scoped_lock lock(mutex);
+  if (holders++ == 0) {
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    close(nowhere);
+  }
+  return {nullptr, [](void*) {
+            const std::scoped_lock last_lock(mutex);
+            if (--holders == 0) dup2(STDERR_FILENO, STDOUT_FILENO);
+          }};
+}
+
+int results_descriptor() {
+  return saved_stdout;
+}
+
+void print(std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(saved_stdout, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(written);
+    } else if (errno != EINTR) {
+      throw IoError("cannot write to stdout: " + std::generic_category().message(errno));
+    }
+  }
+}
+
+void print_json(const nlohmann::ordered_json& document) {
+  print(document.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
+}
+
+void set_verbosity(Verbosity verbosity) {
+  static constexpr std::array kLevels{spdlog::level::warn, spdlog::level::info, spdlog::level::debug};
+  logger().set_level(kLevels.at(static_cast<std::size_t>(verbosity)));
+  if (verbosity != Verbosity::verbose) cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+}
+
+void log_error(std::string_view message) {
+  logger().error("error: {}", message);
+}
+
+void log_warning(std::string_view message) {
+  logger().warn("warning: {}", message);
+}
+
+void log_info(std::string_view message) {
+  logger().info("{}", message);
+}
+
+void log_detail(std::string_view message) {
+  logger().debug("{}", message);
+}
+
+std::string styled(Style style, std::string_view text) {
+  static constexpr std::array kCodes{0, 1, 2, 31, 32, 33, 34, 36};
+  static const bool colour = has_colour();
+  if (!colour || style == Style::plain || text.empty()) return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(style)), text);
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,150 @@
+#include "io/still/encoded_image.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+
+#include "core/error.hpp"
+#include "io/still/libtiff.hpp"
+
+namespace cvocl {
+namespace {
+
+constexpr const char* kMagickLoader = "magickload_buffer";
+constexpr const char* kExrLoader = "openexrload";
+
+vips::VSource open_source(const std::string& path) {
+  if (path == "-") {
+    if (isatty(STDIN_FILENO) != 0) fail_to_read(path, "it is a terminal; pipe an image in");
+    return vips::VSource::new_from_descriptor(STDIN_FILENO);
+  }
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error)) fail_to_read(path, "it is a folder");
+  if (access(path.c_str(), R_OK) != 0) fail_to_read(path, std::generic_category().message(errno));
+  return vips::VSource::new_from_file(path.c_str());
+}
+
+/// A search that finds nothing would leave its complaint for the next failure to report.
+template <class Search>
+const char* quietly(const Search& search) {
+  const char* loader = search();
+  if (loader == nullptr) vips_error_clear();
+  return loader;
+}
+
+bool is_animated_png(VipsSource* source) {
+  unsigned char* bytes = nullptr;
+  const gint64 size = vips_source_sniff_at_most(source, &bytes, 16384);
+  const std::string_view start(reinterpret_cast<const char*>(bytes), std::max<gint64>(size, 0));
+  return start.find(std::string_view("\0\0\0\010acTL", 8)) < start.find("IDAT");
+}
+
+/// Walks a GIF's blocks, since its decoder takes a cut in a later frame for the end of the animation.
+bool gif_ends_within_block(std::span<const unsigned char> gif) {
+  const auto byte = [&](std::size_t at) { return at < gif.size() ? gif[at] : 0; };
+  const auto palette_bytes = [](int flags) { return (flags & 0x80) != 0 ? 6 << (flags & 7) : 0; };
+  std::size_t at = 13 + palette_bytes(byte(10));
+  while (byte(at) == ',' || byte(at) == '!') {
+    at += byte(at) == ',' ? 11 + palette_bytes(byte(at + 9)) : 2;
+    while (byte(at) != 0) at += 1 + byte(at);
+    ++at;
+  }
+  return at > gif.size();
+}
+
+}  // namespace
+
+EncodedImage::EncodedImage(const std::string& path) : path_(path), source_(open_source(path)) {
+  VipsSource* source = source_.get_source();
+  // Asking a pipe for its length reads it to its end, which the passes over pages and metadata need.
+  if (vips_source_length(source) <= 0) fail_to_read(path, "it is empty");
+  loader_ = quietly([&] { return vips_foreign_find_load_source(source); });
+  if (loader_ != nullptr) {
+    examine();
+    return;
+  }
+  std::error_code error;
+  if (std::filesystem::is_regular_file(path, error) && vips_foreign_is_a(kExrLoader, path.c_str()) != 0) {
+    loader_ = kExrLoader;
+    return;
+  }
+  map_bytes();
+  loader_ = quietly([&] { return vips_foreign_find_load_buffer(bytes_->area.data, bytes_->area.length); });
+  if (loader_ == nullptr) fail_to_read(path, "it is not an image in a known format");
+}
+
+bool EncodedImage::loader_is(std::string_view format) const {
+  return std::string_view(loader_).starts_with(fmt::format("VipsForeignLoad{}", format));
+}
+
+void EncodedImage::examine() {
+  VipsSource* source = source_.get_source();
+  bool lacks_pages = false;
+  if (loader_is("Tiff")) {
+    const TiffFacts tiff = examine_tiff(source);
+    lacks_pages = tiff.lacks_pages;
+    premultiplied_floats_ = tiff.premultiplied_floats;
+    if (tiff.odd_samples && vips_type_find("VipsOperation", kMagickLoader) != 0) {
+      loader_ = kMagickLoader;
+      map_bytes();
+      caveat_ = "its unusual samples are read at 16 bits, and within 0..1 if they are floats";
+    }
+  } else if (loader_is("Nsgif")) {
+    lacks_pages = gif_ends_within_block(bytes());
+  } else if (loader_is("Png") && is_animated_png(source)) {
+    caveat_ = "it is an animated PNG; only its first frame is read";
+  }
+  if (lacks_pages) fail_to_read(path_, "it is cut short; its last pages are missing");
+}
+
+void EncodedImage::map_bytes() {
+  bytes_.reset(vips_source_map_blob(source_.get_source()));
+  if (!bytes_) throw vips::VError();
+}
+
+std::span<const unsigned char> EncodedImage::bytes() const {
+  std::size_t size = 0;
+  const void* data = vips_source_map(source_.get_source(), &size);
+  if (data == nullptr) throw vips::VError();
+  return {static_cast<const unsigned char*>(data), size};
+}
+
+bool EncodedImage::is_jpeg() const {
+  return loader_is("Jpeg");
+}
+
+vips::VImage EncodedImage::load(vips::VOption* arguments) const {
+  vips::VImage image;
+  vips::VImage::call(loader_, as_argument(arguments)->set("out", &image));
+  // libvips takes a float alpha to run up to this, and in files it runs up to 1.
+  const bool since_8_15 = vips_version(0) > 8 || vips_version(1) >= 15;
+  const double opaque = since_8_15 && image.interpretation() == VIPS_INTERPRETATION_scRGB ? 1 : 255;
+  if (loader_ == kExrLoader) return image.unpremultiply() / std::vector{1.0, 1.0, 1.0, opaque};
+  if (premultiplied_floats_ && image.format() == VIPS_FORMAT_FLOAT) {
+    std::vector<double> excess(image.bands(), opaque);
+    excess.back() = 1;
+    return image / excess;
+  }
+  // PFM stores its rows from the bottom up, and libvips leaves them so.
+  return loader_is("Ppm") && image.format() == VIPS_FORMAT_FLOAT ? image.flipver() : image;
+}
+
+vips::VOption* EncodedImage::as_argument(vips::VOption* arguments) const {
+  if (loader_ == kExrLoader) return arguments->set("filename", path_.c_str());
+  return bytes_ ? arguments->set("buffer", bytes_.get()) : arguments->set("source", source_);
+}
+
+const char* streaming_loader_of(const std::string& path) {
+  const vips::VSource source(vips_source_new_from_file(path.c_str()));
+  return quietly(
+      [&] { return source.is_null() ? nullptr : vips_foreign_find_load_source(source.get_source()); });
+}
+
+void fail_to_read(const std::string& path, std::string_view reason) {
+  throw IoError(fmt::format("cannot read {}: {}", path == "-" ? "standard input" : path, reason));
+}
+
+}  // namespace cvocl

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/still/libvips.hpp"
+
+namespace cvocl {
+
+/// An open file, and the libvips loader that its content calls for. No loader sees a name that it would
+/// parse, as libvips and ImageMagick do with scan[1].png.
+class EncodedImage {
+ public:
+  /// "-" is standard input. Throws IoError.
+  explicit EncodedImage(const std::string& path);
+
+  /// Reads the header; pixels are decoded on demand. Takes over `arguments`.
+  vips::VImage load(vips::VOption* arguments) const;
+  [[nodiscard]] bool is_jpeg() const;
+  /// The whole file.
+  [[nodiscard]] std::span<const unsigned char> bytes() const;
+  /// What the loader will lose without saying so, if anything.
+  [[nodiscard]] const std::string& caveat() const { return caveat_; }
+
+ private:
+  struct BlobRelease {
+    void operator()(VipsBlob* blob) const { vips_area_unref(VIPS_AREA(blob)); }
+  };
+
+  [[nodiscard]] bool loader_is(std::string_view format) const;
+  /// Looks for what the loader would pass over or refuse.
+  void examine();
+  void map_bytes();
+  /// Adds the file to the loader's arguments, in the form that it takes.
+  vips::VOption* as_argument(vips::VOption* arguments) const;
+
+  std::string path_;
+  vips::VSource source_;
+  /// For a loader that takes only memory.
+  std::unique_ptr<VipsBlob, BlobRelease> bytes_;
+  const char* loader_ = nullptr;
+  std::string caveat_;
+  bool premultiplied_floats_ = false;
+};
+
+/// The loader for a file, from its first bytes and among those that need no more. Null if there is none.
+const char* streaming_loader_of(const std::string& path);
+
+[[noreturn]] void fail_to_read(const std::string& path, std::string_view reason);
+
+}  // namespace cvocl

@@ -1,0 +1,96 @@
+#include "io/still/libtiff.hpp"
+
+#include <tiffio.h>
+
+#include <bit>
+#include <cerrno>
+#include <cstdint>
+#include <memory>
+
+namespace cvocl {
+namespace {
+
+using Tiff = std::unique_ptr<TIFF, decltype(&TIFFCleanup)>;
+
+void describe_page(TIFF* tiff, const vips::VImage& page, bool strip) {
+  const bool real = page.format() == VIPS_FORMAT_FLOAT;
+  TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_PAGE);
+  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, page.width());
+  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, page.height());
+  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, page.bands());
+  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * vips_format_sizeof(page.format())));
+  TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, real ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
+  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, page.bands() >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, 128);
+  TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+  TIFFSetField(tiff, TIFFTAG_XRESOLUTION, page.xres() * 25.4);
+  TIFFSetField(tiff, TIFFTAG_YRESOLUTION, page.yres() * 25.4);
+  const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
+  if (page.bands() % 2 == 0) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  for (const auto& [field, tag] :
+       {std::pair{VIPS_META_ICC_NAME, TIFFTAG_ICCPROFILE}, {VIPS_META_XMP_NAME, TIFFTAG_XMLPACKET}}) {
+    if (strip || !has_field(page, field)) continue;
+    std::size_t size = 0;
+    const void* bytes = page.get_blob(field, &size);
+    TIFFSetField(tiff, tag, static_cast<std::uint32_t>(size), bytes);
+  }
+}
+
+}  // namespace
+
+TiffFacts examine_tiff(VipsSource* source) {
+  vips_source_rewind(source);
+  const Tiff tiff(
+      TIFFClientOpen(
+          "input", "rm", source,
+          [](thandle_t from, void* bytes, tmsize_t size) -> tmsize_t {
+            return vips_source_read(static_cast<VipsSource*>(from), bytes, size);
+          },
+          [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; },
+          [](thandle_t from, toff_t offset, int whence) -> toff_t {
+            return vips_source_seek(static_cast<VipsSource*>(from), offset, whence);
+          },
+          [](thandle_t) { return 0; },
+          [](thandle_t from) -> toff_t { return vips_source_length(static_cast<VipsSource*>(from)); },
+          nullptr, nullptr),
+      TIFFCleanup);
+  if (!tiff) return {};
+  std::uint16_t bits = 0;
+  std::uint16_t format = 0;
+  TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_BITSPERSAMPLE, &bits);
+  TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_SAMPLEFORMAT, &format);
+  TiffFacts facts{.odd_samples =
+                      format == SAMPLEFORMAT_IEEEFP ? bits != 32 : !std::has_single_bit(bits) || bits > 32};
+  std::uint16_t extras = 0;
+  const std::uint16_t* meanings = nullptr;
+  TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_EXTRASAMPLES, &extras, &meanings);
+  facts.premultiplied_floats =
+      format == SAMPLEFORMAT_IEEEFP && bits == 32 && extras == 1 && meanings[0] == EXTRASAMPLE_ASSOCALPHA;
+  while (!facts.lacks_pages && TIFFLastDirectory(tiff.get()) == 0)
+    facts.lacks_pages = TIFFReadDirectory(tiff.get()) == 0;
+  return facts;
+}
+
+void write_unequal_tiff_pages(std::span<const vips::VImage> pages, bool strip, OutputFile& file) {
+  std::uint64_t bytes = 0;
+  for (const vips::VImage& page : pages) bytes += VIPS_IMAGE_SIZEOF_IMAGE(page.get_image());
+  errno = 0;
+  const Tiff tiff(TIFFFdOpen(file.descriptor(), "output", bytes > kLargestPlainTiff ? "w8" : "w"),
+                  TIFFCleanup);
+  const auto require = [&](bool done) {
+    if (!done) file.fail(errno != 0 ? errno : EIO);
+  };
+  require(tiff != nullptr);
+  for (const vips::VImage& lazy : pages) {
+    const vips::VImage page = lazy.copy_memory();
+    describe_page(tiff.get(), page, strip);
+    for (int y = 0; y < page.height(); ++y) {
+      require(TIFFWriteScanline(tiff.get(), VIPS_IMAGE_ADDR(page.get_image(), 0, y), y, 0) == 1);
+    }
+    require(TIFFWriteDirectory(tiff.get()) == 1);
+  }
+}
+
+}  // namespace cvocl

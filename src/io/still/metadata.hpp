@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/still/libvips.hpp"
+
+namespace cvocl {
+
+struct StillMetadata {
+  /// One pixel that carries the fields, so that the file itself can close.
+  vips::VImage fields;
+};
+
+/// What stays true of `image` once it is upright and filtered: no orientation, and no preview of old pixels.
+Metadata lasting_metadata(const vips::VImage& image, bool transposed);
+
+/// `image` with the fields and the resolution of `metadata`.
+vips::VImage with_metadata(const vips::VImage& image, const StillMetadata& metadata);
+
+}  // namespace cvocl

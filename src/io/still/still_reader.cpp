@@ -1,0 +1,344 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <opencv2/core.hpp>
+#include <optional>
+
+#include "core/error.hpp"
+#include "core/test_picture.hpp"
+#include "io/interrupt.hpp"
+#include "io/still.hpp"
+#include "io/still/encoded_image.hpp"
+#include "io/still/libjpeg.hpp"
+#include "io/still/metadata.hpp"
+#include "io/test_input.hpp"
+
+namespace cvocl {
+namespace {
+
+using vips::VImage;
+
+/// From "VipsForeignLoadJpegSource" or "jpegload_source". Null for a format that is not written.
+const StillFormat* format_of_loader(std::string loader) {
+  std::ranges::transform(loader, loader.begin(), [](unsigned char c) { return std::tolower(c); });
+  for (const auto& [part, extension] : {std::pair{"jpeg", "jpg"},
+                                        {"png", "png"},
+                                        {"tiff", "tif"},
+                                        {"webp", "webp"},
+                                        {"gif", "gif"},
+                                        {"heif", "heic"},
+                                        {"jxl", "jxl"},
+                                        {"jp2k", "jp2"},
+                                        {"ppm", "pnm"}}) {
+    if (loader.find(part) != std::string::npos) return &find_format(extension);
+  }
+  return nullptr;
+}
+
+const StillFormat& format_for_copy(const VImage& image) {
+  const auto text = [&](const char* field) {
+    return std::string(has_field(image, field) ? image.get_string(field) : "");
+  };
+  if (text("heif-compression") == "av1") return find_format("avif");
+  if (text("magick-format").starts_with("BMP")) return find_format("bmp");
+  if (text("magick-format").starts_with("TIFF")) return find_format("tif");
+  const StillFormat* own = format_of_loader(text(VIPS_META_LOADER));
+  if (image.format() == VIPS_FORMAT_FLOAT) return find_format("tif");
+  return own != nullptr ? *own : find_format("png");
+}
+
+/// Gray or RGB, with alpha or without, in a colour space that filters and viewers understand.
+VImage with_plain_colours(VImage image, Warnings& warnings) {
+  if (image.coding() == VIPS_CODING_RAD) image = image.rad2float();
+  switch (image.interpretation()) {
+    case VIPS_INTERPRETATION_CMYK:
+      image = image.icc_transform("srgb", VImage::option()
+                                              ->set("embedded", true)
+                                              ->set("input_profile", "cmyk")
+                                              ->set("depth", image.format() == VIPS_FORMAT_UCHAR ? 8 : 16));
+      break;
+    case VIPS_INTERPRETATION_LAB:
+    case VIPS_INTERPRETATION_LABQ:
+    case VIPS_INTERPRETATION_LABS:
+    case VIPS_INTERPRETATION_XYZ:
+      image = image.colourspace(image.coding() == VIPS_CODING_LABQ ? VIPS_INTERPRETATION_sRGB
+                                                                   : VIPS_INTERPRETATION_RGB16);
+      image = image.copy();
+      image.remove(VIPS_META_ICC_NAME);
+      break;
+    default:
+      break;
+  }
+  if (image.bands() <= 4) return image;
+  warnings.push_back(fmt::format("it has {} channels; only the first 3 are read", image.bands()));
+  return image.extract_band(0, VImage::option()->set("n", 3));
+}
+
+/// 8-bit, 16-bit or float, with white at the top of the range.
+VImage with_plain_samples(const VImage& image) {
+  const VipsBandFormat format = image.format();
+  if (has_field(image, "ppm-max-value") && format != VIPS_FORMAT_FLOAT) {
+    const double white = image.get_double("ppm-max-value");
+    if (white == 255 || white == 65535) return image;
+    return image.linear((white < 256 ? 255 : 65535) / white, 0.5)
+        .cast(white < 256 ? VIPS_FORMAT_UCHAR : VIPS_FORMAT_USHORT);
+  }
+  switch (format) {
+    case VIPS_FORMAT_CHAR:
+      return (image + 128).cast(VIPS_FORMAT_UCHAR);
+    case VIPS_FORMAT_SHORT:
+      return (image + 32768).cast(VIPS_FORMAT_USHORT);
+    case VIPS_FORMAT_UINT:
+      return image.linear(0x1p-32, 0);
+    case VIPS_FORMAT_INT:
+      return image.linear(0x1p-32, 0.5);
+    case VIPS_FORMAT_DOUBLE:
+      return image.cast(VIPS_FORMAT_FLOAT);
+    case VIPS_FORMAT_COMPLEX:
+    case VIPS_FORMAT_DPCOMPLEX:
+      vips_error("samples", "%s", "complex numbers are not pixels");
+      throw vips::VError();
+    default:
+      return image;
+  }
+}
+
+/// How stored pixels become upright: transposed first, then mirrored.
+struct Turn {
+  bool transpose = false;
+  bool mirror_x = false;
+  bool mirror_y = false;
+
+  bool operator==(const Turn&) const = default;
+
+  static Turn of(const VImage& image) {
+    const int exif = vips_image_get_orientation(image.get_image());
+    return {exif >= 5, exif == 2 || exif == 3 || exif == 6 || exif == 7,
+            exif == 3 || exif == 4 || exif == 7 || exif == 8};
+  }
+
+  /// Puts a band of stored rows, which starts at row `top`, in its place in the upright image.
+  void place(const cv::Mat& band, int top, cv::Mat& upright) const {
+    cv::Rect area(0, top, band.cols, band.rows);
+    if (transpose) area = {area.y, area.x, area.height, area.width};
+    if (mirror_x) area.x = upright.cols - area.br().x;
+    if (mirror_y) area.y = upright.rows - area.br().y;
+    cv::Mat target = upright(area);
+    if (transpose) cv::transpose(band, target);
+    const cv::Mat& from = transpose ? target : band;
+    if (mirror_x || mirror_y) {
+      cv::flip(from, target, mirror_x && mirror_y ? -1 : mirror_x ? 1 : 0);
+    } else if (!transpose) {
+      band.copyTo(target);
+    }
+  }
+};
+
+}  // namespace
+
+struct StillReader::State {
+  std::string name;
+  ReadOptions options;
+  std::optional<EncodedImage> file;
+  std::optional<Shape> generated;
+  const StillFormat* format = nullptr;
+  Metadata metadata;
+  Warnings warnings;
+  int page_count = 1;
+  std::vector<int> delays_ms;
+
+  int page = 0;
+  /// HEIF names its main image, which need not be stored first.
+  int main_page = 0;
+  /// Gray or RGB, so that libjpeg alone can decode it.
+  bool plain_jpeg = false;
+  int shrink = 1;
+  std::uint64_t pixels_so_far = 0;
+  /// The page, or for an animation all its frames, one below the other.
+  VImage image;
+  Turn turn;
+  /// Decoders only go forward, so going back means opening the file again.
+  int rows_decoded = 0;
+
+  [[noreturn]] void fail(std::string_view reason) const { fail_to_read(name, reason); }
+
+  [[noreturn]] void fail_as_damaged(std::string_view cause) const {
+    fail(fmt::format("it is damaged, cut short or of an unsupported kind ({})", cause));
+  }
+
+  template <class Action>
+  void guarded(const Action& action) {
+    try {
+      action();
+      // What a codec got over would be taken for the cause of the next failure.
+      vips_error_clear();
+    } catch (const vips::VError&) {
+      throw_if_interrupted();
+      fail_as_damaged(take_vips_error());
+    } catch (const JpegError& error) {
+      fail_as_damaged(error.what());
+    }
+  }
+
+  /// Frames of an animation are drawn over each other, so they are decoded in one go.
+  [[nodiscard]] bool animated() const {
+    return page_count > 1 && format->pages == StillFormat::Pages::animation;
+  }
+  [[nodiscard]] int page_height() const { return animated() ? image.height() / page_count : image.height(); }
+  [[nodiscard]] int first_row() const { return animated() ? page * page_height() : 0; }
+
+  void open(const std::string& path) {
+    if (path.starts_with("test:")) {
+      generated = test_input_shape(path);
+      return;
+    }
+    file.emplace(path);
+    if (!file->caveat().empty()) warnings.push_back(file->caveat());
+  }
+
+  void load() {
+    if (generated) {
+      // Only the header; read() draws the picture.
+      image = VImage::black(generated->width, generated->height,
+                            VImage::option()->set("bands", generated->channels));
+      return;
+    }
+    vips::VOption* settings = VImage::option();
+    settings->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", VIPS_FAIL_ON_ERROR);
+    if (shrink > 1) settings->set("shrink", shrink);
+    if (animated()) {
+      settings->set("n", -1);
+    } else if (page > 0) {
+      settings->set("page", page <= main_page ? page - 1 : page);
+    }
+    image = file->load(settings);
+    turn = Turn::of(image);
+    plain_jpeg = file->is_jpeg() && (image.bands() == 1 || image.bands() == 3);
+    image = with_plain_samples(with_plain_colours(image, warnings));
+    rows_decoded = 0;
+  }
+
+  void count_pixels() {
+    pixels_so_far += std::uint64_t(image.width()) * page_height();
+    if (pixels_so_far <= options.max_pixels) return;
+    fail(fmt::format("{}x{}{} is over the limit of {:g} megapixels; raise it with --max-pixels",
+                     image.width(), page_height(), page > 0 ? fmt::format(" on {} pages", page + 1) : "",
+                     options.max_pixels / 1e6));
+  }
+
+  void decode(cv::Mat& pixels) {
+    if (plain_jpeg) return decode_jpeg(pixels);
+    if (rows_decoded > first_row()) load();
+    rows_decoded = first_row() + page_height();
+    for_each_band(image, first_row(), page_height(),
+                  [&](const cv::Mat& band, int top) { turn.place(band, top, pixels); });
+  }
+
+  void decode_jpeg(cv::Mat& pixels) {
+    JpegDecoder decoder(file->bytes(), shrink);
+    // Shrinking leaves a last column of partial blocks, which is dropped.
+    const bool in_place = turn == Turn{} && decoder.width() == pixels.cols;
+    cv::Mat band(in_place ? 0 : kBandRows, decoder.width(), pixels.type());
+    for (int top = 0; top < image.height(); top += kBandRows) {
+      throw_if_interrupted();
+      const int rows = std::min(kBandRows, image.height() - top);
+      decoder.read(in_place ? pixels.rowRange(top, top + rows) : band.rowRange(0, rows));
+      if (!in_place) turn.place(band({0, 0, image.width(), rows}), top, pixels);
+    }
+    if (decoder.fault().empty()) return;
+    warnings.push_back(
+        fmt::format("it has faults, so part of the picture may be wrong ({})", decoder.fault()));
+  }
+};
+
+StillReader::StillReader(const std::string& path, const ReadOptions& options)
+    : state_(std::make_unique<State>()) {
+  start_codecs();
+  State& s = *state_;
+  s.name = path;
+  s.options = options;
+  s.guarded([&] {
+    s.open(path);
+    s.load();
+    s.format = &format_for_copy(s.image);
+    if (has_field(s.image, "heif-primary")) s.main_page = s.image.get_int("heif-primary");
+    // In JPEG 2000 the "pages" are smaller copies of the one image.
+    if (s.format->name != "JPEG 2000") s.page_count = vips_image_get_n_pages(s.image.get_image());
+    if (s.animated()) s.load();
+    if (has_field(s.image, "delay")) s.delays_ms = s.image.get_array_int("delay");
+    s.count_pixels();
+    s.metadata = lasting_metadata(s.image, s.turn.transpose);
+  });
+}
+
+StillReader::~StillReader() = default;
+
+const StillFormat& StillReader::format() const {
+  return *state_->format;
+}
+
+int StillReader::page_count() const {
+  return state_->page_count;
+}
+
+Metadata StillReader::metadata() const {
+  return state_->metadata;
+}
+
+const Warnings& StillReader::warnings() const {
+  return state_->warnings;
+}
+
+void StillReader::seek(int page) {
+  State& s = *state_;
+  if (page == s.page) return;
+  s.page = page;
+  if (!s.animated()) s.guarded([&] { s.load(); });
+  s.count_pixels();
+}
+
+void StillReader::shrink_toward(cv::Size size) {
+  State& s = *state_;
+  if (s.format->name != "JPEG") return;
+  // The codec averages whole blocks, so the resize that follows needs room to smooth them.
+  constexpr double kMargin = 1.5;
+  const double room =
+      std::min(1.0 * shape().width / size.width, 1.0 * shape().height / size.height) / kMargin;
+  s.shrink = room >= 8 ? 8 : room >= 4 ? 4 : room >= 2 ? 2 : 1;
+  if (s.shrink > 1) s.guarded([&] { s.load(); });
+}
+
+Shape StillReader::shape() const {
+  const State& s = *state_;
+  const Shape stored = shape_of(s.image).with_size({s.image.width(), s.page_height()});
+  return s.turn.transpose ? stored.with_size({stored.height, stored.width}) : stored;
+}
+
+Moment StillReader::moment() const {
+  const State& s = *state_;
+  const auto earlier = std::span(s.delays_ms).first(std::min<std::size_t>(s.page, s.delays_ms.size()));
+  return {s.page, std::accumulate(earlier.begin(), earlier.end(), 0.0F) / 1000};
+}
+
+void StillReader::read(cv::Mat& pixels) {
+  State& s = *state_;
+  if (s.generated) return test_picture(*s.generated).copyTo(pixels);
+  pixels.create(shape().size(), shape().cv_type());
+  s.guarded([&] { s.decode(pixels); });
+}
+
+Still read_still(const std::string& path, const ReadOptions& options) {
+  StillReader reader(path, options);
+  cv::Mat pixels;
+  reader.read(pixels);
+  return {pixels, reader.metadata(), reader.page_count(), reader.warnings()};
+}
+
+const StillFormat* sniff_format(const std::string& path) {
+  start_codecs();
+  const char* loader = streaming_loader_of(path);
+  return loader == nullptr ? nullptr : format_of_loader(loader);
+}
+
+}  // namespace cvocl

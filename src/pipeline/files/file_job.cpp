@@ -1,0 +1,179 @@
+#include "pipeline/files/file_job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/interrupt.hpp"
+#include "ocl/build_error.hpp"
+#include "pipeline/serial_opencv.hpp"
+#include "pipeline/stopwatch.hpp"
+
+namespace cvocl {
+namespace {
+
+/// Has the codec do most of a leading resize. The chain that it returns ends at the same size as `chain`.
+SharedChain shrink_on_load(const SharedChain& chain, StillReader& reader) {
+  const Shape full = reader.shape();
+  const cv::Size target = bind_chain({chain->front()}, full).front().output.size();
+  reader.shrink_toward(target);
+  if (reader.shape() == full) return chain;
+  const Args& args = chain->front().args;
+  ParsedChain exact = *chain;
+  exact.front() = parse_chain(fmt::format("resize:{}x{}{}", target.width, target.height,
+                                          args.has("method") ? ":method=" + args.text("method") : ""))
+                      .front();
+  return std::make_shared<const ParsedChain>(std::move(exact));
+}
+
+void add_warnings(Warnings& all, const Warnings& more) {
+  for (const std::string& warning : more) {
+    if (std::ranges::count(all, warning) == 0) all.push_back(warning);
+  }
+}
+
+void filter_file(const FileJob& job, const FileTask& task, StillReader& reader, Worker& worker,
+                 FileResult& result) {
+  WriteOptions options = job.write;
+  options.format = task.format != nullptr ? task.format : &reader.format();
+  result.input = reader.shape();
+  result.pages = reader.page_count();
+  if (result.pages > 1 && !task.output.empty() && options.format->pages == StillFormat::Pages::one) {
+    result.warnings.push_back(
+        fmt::format("{} holds one page; only the first of {} is written. TIFF, WebP and GIF hold them all",
+                    options.format->name, result.pages));
+    result.pages = 1;
+  }
+  const SharedChain chain = job.fast_shrink ? shrink_on_load(job.chain, reader) : job.chain;
+
+  std::vector<cv::Mat> pages;
+  for (int page = 0; page < result.pages; ++page) {
+    reader.seek(page);
+    auto [pixels, report] =
+        worker.filter(chain, reader.shape(), reader.moment(), [&](cv::Mat& into) { reader.read(into); });
+    if (page == 0) result.output = Shape::of(pixels);
+    if (!task.output.empty()) pages.push_back(page + 1 < result.pages ? pixels.clone() : pixels);
+    add_warnings(result.warnings, report.execution.notes);
+    report.decode_seconds += result.report.decode_seconds;
+    report.filter_seconds += result.report.filter_seconds;
+    result.report = std::move(report);
+  }
+  add_warnings(result.warnings, reader.warnings());
+  if (task.output.empty()) return;
+  const Stopwatch clock;
+  add_warnings(result.warnings, write_still(task.output, pages, reader.metadata(), options));
+  result.encode_seconds = clock.seconds();
+}
+
+/// A file that was opened ahead of its turn. It is not opened again, since it may be a pipe.
+struct Opened {
+  std::unique_ptr<StillReader> reader;
+  std::exception_ptr failure;
+};
+
+/// Reads headers until one fits the chain.
+JobOutline outline_job(const FileJob& job, std::span<const FileTask* const> queue,
+                       std::vector<Opened>& opened) {
+  constexpr std::size_t kMostTries = 16;
+  JobOutline outline{.chain = *job.chain, .frames = queue.size(), .device_named = !job.run.device.empty()};
+  for (const FileTask* task : queue.first(std::min(queue.size(), kMostTries))) {
+    Opened& file = opened.emplace_back();
+    try {
+      file.reader = std::make_unique<StillReader>(task->input, job.read);
+      outline.stages = bind_chain(*job.chain, file.reader->shape());
+      outline.frames = queue.size() - 1 + file.reader->page_count();
+      outline.relative_size = relative_size(queue, file.reader->shape(), job.read);
+      break;
+    } catch (const Error&) {
+      if (!file.reader) file.failure = std::current_exception();
+    }
+  }
+  return outline;
+}
+
+}  // namespace
+
+double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read) {
+  constexpr std::size_t kMostSamples = 8;
+  const std::size_t others = queue.size() - 1;
+  const std::size_t samples = std::min(others, kMostSamples);
+  double sum = 1;
+  for (std::size_t i = 1; i <= samples; ++i) {
+    const std::string& path = queue[i * others / samples]->input;
+    std::error_code missing;
+    double ratio = 1;
+    try {
+      // A pipe can be read only once.
+      if (std::filesystem::is_regular_file(path, missing)) {
+        ratio = 1.0 * StillReader(path, read).shape().bytes() / first.bytes();
+      }
+    } catch (const Error&) {
+      // The file is reported when its turn comes.
+    }
+    sum += ratio * others / samples;
+  }
+  return sum / queue.size();
+}
+
+BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
+                        const std::function<void(const FileTask&, const FileResult&)>& finished) {
+  if (job.fast_shrink && job.chain->front().filter.name != "resize") {
+    throw UsageError("--fast-shrink needs a chain that starts with resize, as in resize:fit=512x512");
+  }
+  std::vector<const FileTask*> queue;
+  for (const FileTask& task : tasks) {
+    if (task.action == FileTask::Action::filter && !task.video) queue.push_back(&task);
+  }
+  if (queue.empty()) return {Backend::cpu, "there is nothing to filter"};
+
+  std::vector<Opened> opened;
+  const BackendChoice choice =
+      choose_backend(job.run.backend, job.run.backend ? JobOutline{} : outline_job(job, queue, opened));
+  // The extra workers keep the cores busy while others wait for the device or the disk.
+  const int wanted = job.jobs.value_or(usable_cores() + (choice.backend == Backend::cpu ? 0 : 2));
+  const int workers = static_cast<int>(std::min<std::size_t>(wanted, queue.size()));
+  std::optional<SerialOpenCv> serial;
+  if (workers > 1 && workers >= usable_cores()) serial.emplace();
+
+  // On an H200's host, pageable transfers stop at about 120 4K files a second, but pinning a buffer holds up
+  // every worker for 15 ms. The two break even at about 14 files a worker.
+  RunSettings settings = job.run;
+  settings.pin = queue.size() / workers >= 14;
+  Runner runner(settings, choice, workers);
+  // Each worker has a first file of its own, so every device takes part however late it starts.
+  std::atomic<std::size_t> next = workers;
+  std::mutex finished_mutex;
+  runner.run([&](Worker& worker) {
+    for (std::size_t index = worker.index(); index < queue.size() && !runner.stopping(); index = next++) {
+      const FileTask& task = *queue[index];
+      FileResult result;
+      try {
+        Opened file = index < opened.size() ? std::move(opened[index]) : Opened{};
+        if (file.failure) std::rethrow_exception(file.failure);
+        if (!file.reader) file.reader = std::make_unique<StillReader>(task.input, job.read);
+        filter_file(job, task, *file.reader, worker, result);
+      } catch (const Interrupted&) {
+        return;
+      } catch (const MisfitError&) {
+        result.failure = std::current_exception();
+      } catch (const UsageError&) {
+        throw;
+      } catch (const ocl::BuildError&) {
+        throw;
+      } catch (const DeviceError&) {
+        // It is the job's failure and not the file's if no device is there to use.
+        if (runner.choice().backend == Backend::cpu) throw;
+        result.failure = std::current_exception();
+      } catch (const std::exception&) {
+        result.failure = std::current_exception();
+      }
+      worker.release_large_frame();
+      const std::scoped_lock lock(finished_mutex);
+      finished(task, result);
+    }
+  });
+  return runner.choice();
+}
+
+}  // namespace cvocl

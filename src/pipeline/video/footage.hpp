@@ -1,0 +1,83 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "io/still.hpp"
+#include "pipeline/executor_cache.hpp"
+#include "pipeline/video/pacer.hpp"
+#include "pipeline/video_settings.hpp"
+
+namespace cvocl {
+
+inline bool is_camera(const std::string& input) {
+  return input.starts_with("cam:");
+}
+
+/// The frames of a video, a camera or a repeated still, within the job's limits and at its pace. They come as
+/// they are stored: see facts() and upright_links().
+class Footage final : public FrameSource {
+ public:
+  /// `keep_tracks` is for a job that writes a video. Throws IoError or UsageError.
+  Footage(const std::string& input, const VideoSettings& settings, const ReadOptions& read, bool keep_tracks);
+  ~Footage() override;
+  Footage(const Footage&) = delete;
+  Footage& operator=(const Footage&) = delete;
+
+  std::optional<Frame> next() override;
+
+  [[nodiscard]] const VideoFacts& facts() const { return facts_; }
+  /// Null for a still.
+  [[nodiscard]] VideoReader* reader() const { return reader_.get(); }
+  /// Empty unless it is a still.
+  [[nodiscard]] const Still& still() const { return still_; }
+  [[nodiscard]] bool drops_frames() const { return pacer_ != nullptr; }
+  /// Whether stopping it, however that happens, is the way that it ends.
+  [[nodiscard]] bool is_open_ended() const { return open_ended_; }
+  /// With the limits applied. None if unknown.
+  [[nodiscard]] std::optional<std::size_t> frame_count() const;
+
+  /// The stages that turn a picture as players would.
+  [[nodiscard]] const ParsedChain& upright_links() const { return upright_; }
+  [[nodiscard]] const Shape& upright_shape() const { return upright_shape_; }
+  /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.
+  void unpack(const Frame& frame, cv::Mat& picture) const;
+
+  /// Any thread may call these three. Frames that pass during a pause do not count as dropped.
+  void pause(bool paused);
+  void stop();
+  [[nodiscard]] std::size_t dropped() const { return dropped_; }
+
+  /// Stops, and waits until nothing reads the source. Returns whether it had been read to its end.
+  bool come_to_rest();
+
+ private:
+  struct FilledBuffers;
+
+  void open_still(const std::string& input, const ReadOptions& read);
+  std::optional<Frame> read_frame();
+  Frame repeat_still();
+  [[nodiscard]] bool is_past_limit(std::size_t number, double seconds) const;
+  [[nodiscard]] bool stopping() const;
+
+  VideoSettings settings_;
+  bool camera_;
+  bool open_ended_ = false;
+  std::atomic<bool> stopped_ = false;
+  std::unique_ptr<VideoReader> reader_;
+  Still still_;
+  std::shared_ptr<FilledBuffers> filled_;
+  VideoFacts facts_;
+  ParsedChain upright_;
+  Shape upright_shape_;
+  std::size_t read_ = 0;
+  bool read_to_end_ = false;
+  std::size_t given_ = 0;
+  double first_seconds_ = 0;
+  int last_number_ = 0;
+  std::atomic<bool> was_paused_ = false;
+  std::atomic<std::size_t> dropped_ = 0;
+  std::unique_ptr<Pacer> pacer_;
+};
+
+}  // namespace cvocl
