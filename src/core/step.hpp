@@ -115,6 +115,8 @@ struct KernelStep {
   Unit unit = Unit::pixels;
   /// The area, in pixels, that the work-items cover. By default the output's, or else the input's.
   std::optional<cv::Size> extent;
+  /// The pixels on either side of a work-group's outputs that its outermost work-items cover only to help.
+  int helper_columns = 0;
   Tiling gpu_tiling;
   Tiling cpu_tiling;
   /// The reach of a kernel that uses the local-memory tile of kernels/lib/tile.cl.

@@ -15,6 +15,11 @@ const Shape& covered_shape(const Pass& pass) {
   return pass.kernel.output ? *pass.kernel.output : pass.kernel_input;
 }
 
+/// The work-items in a row of a group that produce no output.
+int helpers_across(const Pass& pass) {
+  return 2 * divide_up(pass.kernel.helper_columns, pass.tiling.span);
+}
+
 void choose_item(Pass& pass) {
   const int channels = covered_shape(pass).channels;
   Tiling& tiling = pass.tiling;
@@ -23,6 +28,7 @@ void choose_item(Pass& pass) {
     while (pass.kernel.tile_radius && tiling.span * pass.kernel_input.pixel_bytes() % 4 != 0)
       tiling.span *= 2;
     pass.item_samples = tiling.span * channels;
+    while (tiling.group_x <= helpers_across(pass)) tiling.group_x *= 2;
     return;
   }
   tiling.span = std::clamp(tiling.span, 4, 16);
@@ -49,7 +55,7 @@ bool shrink(Pass& pass) {
   const bool wide = width > 2 * tiling.group_y * tiling.rows;
   for (int* side :
        {wide ? &tiling.group_x : &tiling.group_y, &tiling.group_y, &tiling.group_x, &tiling.rows}) {
-    if (*side == 1) continue;
+    if (*side == 1 || (side == &tiling.group_x && *side / 2 <= helpers_across(pass))) continue;
     *side /= 2;
     return true;
   }
@@ -89,7 +95,8 @@ void lay_out(Pass& pass, const Target& target, const Tuning& tuning) {
   const Tiling& tiling = pass.tiling;
   const Shape& covered = covered_shape(pass);
   const cv::Size extent = pass.kernel.extent.value_or(covered.size());
-  pass.grid = {round_up(divide_up(extent.width * covered.channels, pass.item_samples), tiling.group_x),
+  const int items_across = divide_up(extent.width * covered.channels, pass.item_samples);
+  pass.grid = {divide_up(items_across, tiling.group_x - helpers_across(pass)) * tiling.group_x,
                round_up(divide_up(extent.height, tiling.rows), tiling.group_y)};
 }
 

@@ -11,7 +11,7 @@ namespace {
 using test::refusal;
 using testing::HasSubstr;
 
-TEST(ParsedChain, FillsParametersByPositionNameAndDefault) {
+TEST(Chain, FillsParametersByPositionNameAndDefault) {
   const ParsedChain chain = parse_chain("gray, bilateral:5:space=2 ");
   ASSERT_EQ(chain.size(), 2);
   const Args& args = chain[1].args;
@@ -21,7 +21,7 @@ TEST(ParsedChain, FillsParametersByPositionNameAndDefault) {
   EXPECT_FALSE(args.has("color"));
 }
 
-TEST(ParsedChain, EscapesSurviveARoundTrip) {
+TEST(Chain, EscapesSurviveARoundTrip) {
   const std::string name = R"(C:\looks\a,b=c.cube)";
   const ParsedChain chain = parse_chain(to_string(parse_chain("lut:" + escape_for_chain(name) + ",blur:2")));
   ASSERT_EQ(chain.size(), 2);
@@ -29,7 +29,7 @@ TEST(ParsedChain, EscapesSurviveARoundTrip) {
   EXPECT_EQ(to_string(ParsedChain{chain[1]}), "blur:sigma=2");
 }
 
-TEST(ParsedChain, EveryFilterButFiveWorksOnItsDefaults) {
+TEST(Chain, EveryFilterButFiveWorksOnItsDefaults) {
   std::vector<std::string> needy;
   for (const Filter& filter : builtin_filters()) {
     if (refusal(filter.name) != "accepted") needy.push_back(filter.name);
@@ -37,19 +37,19 @@ TEST(ParsedChain, EveryFilterButFiveWorksOnItsDefaults) {
   EXPECT_THAT(needy, testing::UnorderedElementsAre("lut", "convolve", "crop", "resize", "depth"));
 }
 
-TEST(ParsedChain, RejectsAnUnknownFilter) {
+TEST(Chain, RejectsAnUnknownFilter) {
   const std::string complaint = refusal("gray,soble");
   EXPECT_THAT(complaint, HasSubstr("step 2 (soble): no filter"));
   EXPECT_THAT(complaint, HasSubstr("median"));
   EXPECT_THAT(complaint, HasSubstr("Did you mean \"sobel\"?"));
 }
 
-TEST(ParsedChain, RejectsAnUnknownParameter) {
+TEST(Chain, RejectsAnUnknownParameter) {
   EXPECT_EQ(refusal("box:szie=3"),
             "step 1 (box): no parameter \"szie\"; box takes size (odd, 3..127). Did you mean \"size\"?");
 }
 
-TEST(ParsedChain, RejectsBadValues) {
+TEST(Chain, RejectsBadValues) {
   EXPECT_THAT(refusal("box:129"), HasSubstr("out of range; size takes odd, 3..127"));
   EXPECT_THAT(refusal("box:4"), HasSubstr("is even"));
   EXPECT_THAT(refusal("box:3.5"), HasSubstr("not a whole number"));
@@ -60,7 +60,7 @@ TEST(ParsedChain, RejectsBadValues) {
   EXPECT_THAT(refusal("convolve:1/x/3"), HasSubstr("weight 2, \"x\""));
 }
 
-TEST(ParsedChain, RejectsAMalformedChain) {
+TEST(Chain, RejectsAMalformedChain) {
   EXPECT_THAT(refusal("gray,,sobel"), HasSubstr("step 2 of \"gray,,sobel\" names no filter"));
   EXPECT_THAT(refusal("box:3:5"), HasSubstr("one too many"));
   EXPECT_THAT(refusal("box:3:size=5"), HasSubstr("given twice"));
