@@ -27,6 +27,7 @@ cvocl_add_tests(core)
 cvocl_add_tests(ocl)
 cvocl_add_tests(filters)
 cvocl_add_tests(engine rapidcheck)
+cvocl_add_tests(library cvocl::cvocl)
 cvocl_add_tests(io cvocl_jobs)
 cvocl_add_tests(pipeline cvocl_jobs)
 cvocl_add_tests(bench cvocl_jobs)
@@ -45,7 +46,7 @@ add_test(NAME oclgrind
 # Stand-ins for a faulty OpenCL driver and for the CUDA module.
 add_library(fake_driver MODULE fakes/fake_driver.cpp)
 add_library(fake_cuda MODULE fakes/fake_cuda.cpp)
-target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fake_cuda PRIVATE opencv::core opencv::imgproc)
 add_dependencies(cli_tests fake_driver fake_cuda)
 

@@ -1,12 +1,43 @@
-# Defines opencv::MODULE for each module named. Debian ships OpenCV's own CMake package only with
-# libopencv-dev, which pulls in every module and Qt.
+# cvocl_find_opencv(MODULE...) defines opencv::MODULE for each module that it finds, and sets
+# CVOCL_OPENCV_VERSION to MAJOR.MINOR. It is installed too, for cvoclConfig.cmake.
+#
+# A project that has found OpenCV already keeps that one. Debian ships OpenCV's own CMake package only with
+# libopencv-dev, which pulls in every module and Qt, so the last resort is to look for the files.
 function(cvocl_find_opencv)
-  find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv5 opencv4 REQUIRED)
+  if(NOT TARGET opencv_core)
+    find_package(OpenCV QUIET CONFIG HINTS ${CVOCL_OPENCV_HINT})
+  endif()
+  if(TARGET opencv_core)
+    get_target_property(folders opencv_core INTERFACE_INCLUDE_DIRECTORIES)
+    list(APPEND folders ${OPENCV_MODULE_opencv_core_LOCATION}/include)
+    # Not cached, so that it follows a change of OpenCV_DIR.
+    find_path(cvocl_opencv_headers opencv2/core/version.hpp PATHS ${folders} NO_DEFAULT_PATH NO_CACHE)
+  else()
+    find_path(CVOCL_OPENCV_INCLUDE_DIR opencv2/core/version.hpp PATH_SUFFIXES opencv5 opencv4)
+    set(cvocl_opencv_headers ${CVOCL_OPENCV_INCLUDE_DIR})
+  endif()
+  if(NOT cvocl_opencv_headers)
+    return()
+  endif()
+  file(STRINGS ${cvocl_opencv_headers}/opencv2/core/version.hpp lines REGEX "^#define CV_VERSION_M(AJ|IN)OR ")
+  string(REGEX MATCHALL "[0-9]+" numbers "${lines}")
+  list(JOIN numbers . version)
+  set(CVOCL_OPENCV_VERSION ${version} PARENT_SCOPE)
+
   foreach(module IN LISTS ARGN)
-    find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
-    add_library(opencv::${module} UNKNOWN IMPORTED GLOBAL)
-    set_target_properties(opencv::${module} PROPERTIES
-      IMPORTED_LOCATION ${OPENCV_${module}_LIBRARY}
-      INTERFACE_INCLUDE_DIRECTORIES ${OPENCV_INCLUDE_DIR})
+    if(TARGET opencv_core)
+      set(library opencv_${module})
+      if(NOT TARGET ${library})
+        continue()
+      endif()
+    else()
+      find_library(CVOCL_OPENCV_${module}_LIBRARY opencv_${module})
+      set(library ${CVOCL_OPENCV_${module}_LIBRARY})
+    endif()
+    if(library AND NOT TARGET opencv::${module})
+      add_library(opencv::${module} INTERFACE IMPORTED)
+      target_link_libraries(opencv::${module} INTERFACE ${library})
+      target_include_directories(opencv::${module} INTERFACE ${cvocl_opencv_headers})
+    endif()
   endforeach()
 endfunction()

@@ -1,0 +1,20 @@
+# What cvocl cannot be built without. src/io looks for what its optional modules need.
+include(${CMAKE_CURRENT_LIST_DIR}/opencv_modules.cmake)
+cvocl_find_opencv(core imgproc photo)
+if(NOT TARGET opencv::photo OR CVOCL_OPENCV_VERSION VERSION_LESS 4.5)
+  message(FATAL_ERROR "cvocl needs the core, imgproc and photo modules of OpenCV 4.5 or later. Install "
+                      "libopencv-photo-dev, or name your own build with -DOpenCV_DIR= or -DCMAKE_PREFIX_PATH=")
+endif()
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+if(NOT TARGET fmt::fmt)
+  find_package(fmt REQUIRED)
+endif()
+
+if(CVOCL_BUILD_PROGRAM)
+  find_package(spdlog REQUIRED)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp libjpeg libtiff-4)
+endif()

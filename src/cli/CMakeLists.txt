@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(cvocl ${sources})
+add_executable(cvocl::program ALIAS cvocl)
+target_compile_definitions(cvocl PRIVATE CVOCL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cvocl PRIVATE cvocl_jobs CLI11::CLI11 spdlog::spdlog)
+cvocl_precompile(cvocl)
