@@ -1,6 +1,12 @@
+# Apart from main, so that the manual page can be made from the same tables.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(cvocl ${sources})
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(cvocl_cli STATIC ${sources})
+target_compile_definitions(cvocl_cli PUBLIC CVOCL_VERSION="${PROJECT_VERSION}")
+target_include_directories(cvocl_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(cvocl_cli PUBLIC cvocl_jobs PRIVATE CLI11::CLI11 spdlog::spdlog)
+cvocl_precompile(cvocl_cli)
+
+add_executable(cvocl main.cpp)
 add_executable(cvocl::program ALIAS cvocl)
-target_compile_definitions(cvocl PRIVATE CVOCL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cvocl PRIVATE cvocl_jobs CLI11::CLI11 spdlog::spdlog)
-cvocl_precompile(cvocl)
+target_link_libraries(cvocl PRIVATE cvocl_cli)
