@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <opencv2/core/mat.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +55,8 @@ struct Args {
   using Values = std::map<std::string, std::string, std::less<>>;
   Values given;
   Values defaults;
+  /// RGB pixels that stand in for the picture files of these names.
+  std::map<std::string, cv::Mat> pictures;
 
   /// Whether the user gave a value; a default does not count.
   [[nodiscard]] bool has(std::string_view name) const { return given.contains(name); }

@@ -17,7 +17,9 @@ void set_picture_loader(PictureLoader loader) {
 }
 
 cv::Mat user::Pictures::load(const std::string& path) {
-  if (!current_loader()) throw UsageError("nothing can decode " + path + "; call set_picture_loader first");
+  if (!current_loader()) {
+    throw UsageError("the library decodes no file; pass the pixels of \"" + path + "\" to Chain::set_image");
+  }
   const std::scoped_lock lock(mutex_);
   cv::Mat& picture = loaded_[path];
   if (picture.empty()) picture = current_loader()(path);

@@ -44,7 +44,7 @@ Stage bind_kernel(const Kernel& kernel, Pictures& pictures, const Args& args, co
   for (const Function::Parameter& parameter : kernel.entry.own_parameters()) {
     const std::string& text = args.text(parameter.name);
     if (is_picture(parameter)) {
-      values.emplace_back(pictures.load(text));
+      values.emplace_back(args.pictures.contains(text) ? args.pictures.at(text) : pictures.load(text));
     } else {
       values.emplace_back(argument_of_type(parameter.type, parameter.name, text));
     }
