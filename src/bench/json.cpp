@@ -1,49 +1,10 @@
 #include "bench/json.hpp"
 
-#include "bench/wording.hpp"
-
 namespace cvocl::bench {
-namespace {
 
-Json json_of(const StageResult& stage) {
-  Json json{{"name", stage.name}, {"ran_on", to_string(stage.ran_on)}};
-  if (stage.difference) {
-    json.update(bench::json_of(*stage.difference));
-    json["tolerance"] = stage.tolerance.levels;
-    json["within_tolerance"] = stage.difference->within_tolerance;
-  }
-  return json;
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
-
-Json json_of(const BackendResult& row, int cpu_threads) {
-  Json json{{"compute_ms", bench::json_of(row.compute)}, {"first_run_ms", row.first_run_ms}};
-  if (row.backend == Backend::cpu) {
-    json["threads"] = cpu_threads;
-    return json;
-  }
-  json.update({{"total_ms", bench::json_of(row.total)},
-               {"device_ms", row.by_events.median},
-               {"upload_ms", row.upload.median},
-               {"download_ms", row.download.median},
-               {"speedup", or_null(row.speedup)},
-               {"speedup_with_transfers", or_null(row.speedup_with_transfers)},
-               {"is_reference", !row.difference}});
-  json.update(bench::json_of(row.difference.value_or(Difference())));
-  for (const StageResult& stage : row.stages) json["stages"].push_back(json_of(stage));
-  return json;
-}
-
-Json json_of(const DeviceComparison& comparison, int cpu_threads) {
-  Json json{{"device", bench::json_of(comparison.device)}, {"device_open_ms", comparison.open_ms}};
-  for (const BackendResult& row : comparison.rows) {
-    json["backends"][std::string(to_string(row.backend))] = json_of(row, cpu_threads);
-  }
-  json["faults"] = comparison.faults;
-  json["verdict"] = verdict(comparison);
-  return json;
-}
-
-}  // namespace
 
 Json json_of(const Timing& timing) {
   return {{"median", timing.median},
@@ -103,17 +64,6 @@ Json json_of(const ocl::PlatformInfo& platform, std::optional<int> default_devic
   }
   return {{"name", platform.name},       {"vendor", platform.vendor},         {"version", platform.version},
           {"profile", platform.profile}, {"extensions", platform.extensions}, {"devices", devices}};
-}
-
-Json json_of(const Comparison& comparison) {
-  Json json = json_of(comparison.devices.front(), comparison.cpu_threads);
-  json["within_tolerance"] = comparison.within_tolerance();
-  if (comparison.devices.size() > 1) {
-    for (const DeviceComparison& device : comparison.devices) {
-      json["devices"].push_back(json_of(device, comparison.cpu_threads));
-    }
-  }
-  return json;
 }
 
 }  // namespace cvocl::bench

@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "bench/compare/compare.hpp"
+#include "bench/statistics.hpp"
+#include "core/difference.hpp"
+#include "ocl/devices.hpp"
 
 namespace cvocl::bench {
 
@@ -16,6 +18,13 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
+inline Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+/// One line unless it is indented. Bytes that are not UTF-8, as file names may hold, become U+FFFD.
+std::string json_text(const Json& json, int indent = -1);
+
 Json json_of(const Timing& timing);
 Json json_of(const Shape& shape);
 Json json_of(const Tiling& tiling);
@@ -25,7 +34,5 @@ Json json_of(const Difference& difference);
 Json json_of(const ocl::DeviceInfo& device);
 /// Everything that is known of a platform and its devices.
 Json json_of(const ocl::PlatformInfo& platform, std::optional<int> default_device);
-/// The first device's results, and with several devices a list of all.
-Json json_of(const Comparison& comparison);
 
 }  // namespace cvocl::bench

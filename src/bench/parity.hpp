@@ -12,8 +12,6 @@ namespace cvocl::bench {
 cv::Mat run_once(Backend backend, std::span<const Stage> stages, const cv::Mat& input,
                  ocl::Device* device = nullptr, const PlanOptions& options = {});
 
-bool runs_on_cpu(std::span<const Stage> stages);
-
 /// How the tuned backend's pixels stand to the CPU's.
 struct Parity {
   /// Each stage alone, on the CPU's input for it, since a threshold would magnify an earlier stage's
@@ -29,8 +27,5 @@ struct Parity {
 /// slow run where the caller has the whole chain's CPU result already.
 Parity check_parity(std::span<const Stage> stages, const cv::Mat& input, const cv::Mat& tuned,
                     ocl::Device& device, const PlanOptions& options, const cv::Mat& cpu = {});
-
-/// Black, with each differing pixel from yellow (least) to red (most).
-cv::Mat draw_difference(const cv::Mat& actual, const cv::Mat& reference);
 
 }  // namespace cvocl::bench

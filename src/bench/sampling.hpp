@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <span>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "bench/statistics.hpp"
+#include "pipeline/stopwatch.hpp"
 
 namespace cvocl::bench {
 
@@ -39,9 +39,9 @@ Timing sample(const std::function<double()>& trial, const Effort& effort);
 
 template <class Work>
 double elapsed_ms(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch clock;
   work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return 1000 * clock.seconds();
 }
 
 }  // namespace cvocl::bench

@@ -29,6 +29,10 @@ Timing summarize(std::vector<double> samples) {
   return timing;
 }
 
+double doubt_between(const Timing& one, const Timing& other) {
+  return std::max(0.03, 2 * std::hypot(one.relative_error(), other.relative_error()));
+}
+
 double geometric_mean(std::span<const double> values) {
   double logs = 0;
   for (const double value : values) logs += std::log(value);

@@ -20,6 +20,9 @@ struct Timing {
 
 Timing summarize(std::vector<double> samples);
 
+/// The share by which two medians must differ to count as different: two standard errors, and 3% at least.
+double doubt_between(const Timing& one, const Timing& other);
+
 double geometric_mean(std::span<const double> values);
 
 }  // namespace cvocl::bench

@@ -17,36 +17,6 @@ std::string with_digits(double value, int digits) {
                      std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(rounded)))));
 }
 
-enum class Outcome { loses, ties, wins };
-
-Outcome race(const Timing& ours, const Timing& theirs) {
-  const double doubt = std::max(0.03, 2 * std::hypot(ours.relative_error(), theirs.relative_error()));
-  if (std::abs(std::log(theirs.median / ours.median)) <= doubt) return Outcome::ties;
-  return ours.median < theirs.median ? Outcome::wins : Outcome::loses;
-}
-
-std::string speed_verdict(const BackendResult& cpu, const BackendResult& best) {
-  const std::string_view name = to_string(best.backend);
-  const double alone = cpu.compute.median / best.compute.median;
-  const double whole = cpu.compute.median / best.total.median;
-  const bool computes_faster = race(best.compute, cpu.compute) == Outcome::wins;
-  switch (race(best.total, cpu.compute)) {
-    case Outcome::wins:
-      return fmt::format("{} wins: {} faster than the CPU, {} with transfers", name, ratio_text(alone),
-                         ratio_text(whole));
-    case Outcome::ties:
-      if (!computes_faster) return fmt::format("A tie: {} and the CPU are level within the noise", name);
-      return fmt::format("A tie: {} computes {} faster than the CPU, and transfers use that up", name,
-                         ratio_text(alone));
-    default:
-      if (!computes_faster) {
-        return fmt::format("The CPU wins: {} faster than {} with its transfers", ratio_text(1 / whole), name);
-      }
-      return fmt::format("The CPU wins by {} once transfers count, though {} computes {} faster",
-                         ratio_text(1 / whole), name, ratio_text(alone));
-  }
-}
-
 }  // namespace
 
 std::string figure_text(double value) {
@@ -84,31 +54,6 @@ std::string difference_text(const Difference& difference) {
 
 std::string device_text(const ocl::DeviceInfo& device) {
   return fmt::format("{} ({}, {})", device.name, device.type, device.platform);
-}
-
-std::string verdict(const DeviceComparison& comparison) {
-  if (!comparison.faults.empty()) {
-    return fmt::format("tuned gives wrong pixels: {}.", fmt::join(comparison.faults, "; "));
-  }
-  const BackendResult& tuned = comparison.tuned();
-  const BackendResult* cpu = comparison.row(Backend::cpu);
-  if (cpu == nullptr) {
-    return fmt::format("The chain takes {}, {} with transfers; --against CHAIN adds a CPU baseline.",
-                       time_text(tuned.compute.median), time_text(tuned.total.median));
-  }
-  // Transfers are alike for both, so their noise must not pick the winner.
-  const BackendResult* best = tuned.speedup ? &tuned : nullptr;
-  const BackendResult* umat = comparison.row(Backend::umat);
-  if (umat != nullptr && umat->speedup &&
-      (best == nullptr || race(umat->compute, best->compute) == Outcome::wins)) {
-    best = umat;
-  }
-  if (best == nullptr)
-    return "Neither OpenCL backend ran wholly on the device, so there is no speed-up to show.";
-  const bool identical = best->difference && best->difference->differing_share == 0;
-  std::string_view pixels = identical ? "; identical pixels" : "; pixels within tolerance";
-  if (best == umat && !identical) pixels = "; umat's pixels differ";
-  return fmt::format("{}{}.", speed_verdict(*cpu, *best), pixels);
 }
 
 }  // namespace cvocl::bench

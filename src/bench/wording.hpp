@@ -3,9 +3,11 @@
 // Figures and findings in words, the same for the terminal, JSON and the HTML report.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
-#include "bench/compare/compare.hpp"
+#include "core/difference.hpp"
+#include "ocl/devices.hpp"
 
 namespace cvocl::bench {
 
@@ -15,6 +17,9 @@ std::string figure_text(double value);
 std::string time_text(double ms);
 /// "0.43×", "3.1×", "128×"
 std::string ratio_text(double ratio);
+inline std::string ratio_text(std::optional<double> ratio) {
+  return ratio ? ratio_text(*ratio) : "";
+}
 /// "48 KiB", "79.1 GiB"
 std::string bytes_text(std::uint64_t bytes);
 /// "3840x2160"
@@ -23,8 +28,5 @@ std::string size_text(cv::Size size);
 std::string difference_text(const Difference& difference);
 /// "NVIDIA H100 (gpu, NVIDIA CUDA)"
 std::string device_text(const ocl::DeviceInfo& device);
-
-/// One sentence on who wins and whether the pixels are right.
-std::string verdict(const DeviceComparison& comparison);
 
 }  // namespace cvocl::bench

@@ -1,37 +1,44 @@
 #include "cli/exit_status.hpp"
 
-#include <new>
-#include <opencv2/core.hpp>
-
 #include "cli/terminal/console.hpp"
 #include "core/error.hpp"
 #include "ocl/build_error.hpp"
+#include "pipeline/failure.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-template <class Kind>
-bool is(const std::exception& error) {
-  return dynamic_cast<const Kind*>(&error) != nullptr;
+ExitStatus status_of(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const UsageError&) {
+    return ExitStatus::wrong_usage;
+  } catch (const ocl::BuildError&) {
+    return ExitStatus::wrong_usage;
+  } catch (const DeviceError&) {
+    return ExitStatus::device_unavailable;
+  } catch (const cv::Exception& error) {
+    const bool opencl =
+        error.code == cv::Error::OpenCLApiCallError || error.code == cv::Error::OpenCLInitError;
+    return opencl ? ExitStatus::device_unavailable : ExitStatus::io_failed;
+  } catch (const std::exception&) {
+    return ExitStatus::io_failed;
+  }
 }
 
 }  // namespace
 
-ExitStatus report_failure(const std::exception& error) {
-  const auto* opencv = dynamic_cast<const cv::Exception*>(&error);
-  if (is<std::bad_alloc>(error) || (opencv != nullptr && opencv->code == cv::Error::StsNoMem)) {
-    log_error("out of memory; use a smaller image, or fewer --jobs");
-    return ExitStatus::io_failed;
-  }
-  if (opencv != nullptr) {
-    log_error("OpenCV failed in " + opencv->func + ": " + opencv->err);
-    const bool opencl =
-        opencv->code == cv::Error::OpenCLApiCallError || opencv->code == cv::Error::OpenCLInitError;
-    return opencl ? ExitStatus::device_unavailable : ExitStatus::io_failed;
-  }
-  log_error(error.what());
-  if (is<UsageError>(error) || is<ocl::BuildError>(error)) return ExitStatus::wrong_usage;
-  return is<DeviceError>(error) ? ExitStatus::device_unavailable : ExitStatus::io_failed;
+ExitStatus report_failure(const std::exception_ptr& failure) {
+  log_error(failure_message(failure));
+  return status_of(failure);
+}
+
+ExitStatus report_file_failure(const std::string& input, const std::exception_ptr& failure) {
+  const std::string message = failure_message(failure);
+  log_error(message.find(input) == std::string::npos ? input + ": " + message : message);
+  // A chain that does not fit one file of many is that file's failure.
+  const ExitStatus status = status_of(failure);
+  return status == ExitStatus::wrong_usage ? ExitStatus::io_failed : status;
 }
 
 }  // namespace cvocl::cli

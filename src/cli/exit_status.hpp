@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <string>
 
 namespace cvocl::cli {
 
@@ -13,7 +14,10 @@ enum class ExitStatus {
   interrupted = 130,
 };
 
-/// Logs `error` in words for the user, and returns the status that its type stands for.
-ExitStatus report_failure(const std::exception& error);
+/// Logs a failure in words for the user, and returns the status that its type stands for.
+ExitStatus report_failure(const std::exception_ptr& failure);
+
+/// The same for one file of several, with its name.
+ExitStatus report_file_failure(const std::string& input, const std::exception_ptr& failure);
 
 }  // namespace cvocl::cli

@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
   cvocl::cli::protect_stdout();
   try {
     return static_cast<int>(cvocl::cli::run_program({argv + 1, argv + argc}));
-  } catch (const std::exception& error) {
-    return static_cast<int>(cvocl::cli::report_failure(error));
+  } catch (const std::exception&) {
+    return static_cast<int>(cvocl::cli::report_failure(std::current_exception()));
   }
 }

@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "core/error.hpp"
-#include "io/output_file.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -33,12 +32,6 @@ void refuse_overwriting(const std::vector<std::string>& outputs, std::vector<std
     }
     inputs.push_back(output);
   }
-}
-
-void write_text_file(const std::string& path, std::string_view text) {
-  OutputFile file(path);
-  file.write(text.data(), text.size());
-  file.commit();
 }
 
 }  // namespace cvocl::cli

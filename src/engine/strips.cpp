@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "engine/buffers.hpp"
+#include "engine/parameters.hpp"
 #include "ocl/device.hpp"
 
 namespace cvocl {
@@ -19,6 +20,19 @@ std::vector<std::size_t> umat_buffers(std::span<const Stage> stages) {
   for (const Stage& stage : stages) {
     buffers.push_back(stage.output.bytes());
     buffers.insert(buffers.end(), 2, stage.input.with_depth(Depth::f32).bytes());
+  }
+  return buffers;
+}
+
+/// With the tables, which may be whole pictures that a user's kernel takes.
+std::vector<std::size_t> tuned_buffers(const Plan& plan) {
+  std::vector<std::size_t> buffers = plan_buffers(plan).bytes;
+  for (const Pass& pass : plan.passes) {
+    for (const Parameter& parameter : parameters_of(pass)) {
+      if (const auto* table = std::get_if<Argument::Table>(&parameter.argument->value)) {
+        buffers.push_back(table->values.total() * table->values.elemSize());
+      }
+    }
   }
   return buffers;
 }
@@ -148,9 +162,8 @@ class SectionPlanner {
 MemoryNeed device_memory_need(Backend backend, std::span<const Stage> stages, const Target& target,
                               const PlanOptions& options) {
   if (backend == Backend::cpu) return {};
-  const std::vector<std::size_t> buffers = backend == Backend::tuned
-                                               ? plan_buffers(make_plan(stages, target, options)).bytes
-                                               : umat_buffers(stages);
+  const std::vector<std::size_t> buffers =
+      backend == Backend::tuned ? tuned_buffers(make_plan(stages, target, options)) : umat_buffers(stages);
   return {std::reduce(buffers.begin(), buffers.end()), std::ranges::max(buffers)};
 }
 

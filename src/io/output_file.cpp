@@ -14,6 +14,7 @@
 
 #include "core/error.hpp"
 #include "io/interrupt.hpp"
+#include "io/names.hpp"
 
 namespace cvocl {
 namespace {
@@ -107,8 +108,14 @@ void OutputFile::copy_to_stream() {
 
 void OutputFile::fail(int error_number) const {
   throw_if_interrupted();
-  throw IoError(fmt::format("cannot write {}: {}", path_ == "-" ? "standard output" : path_,
-                            std::generic_category().message(error_number)));
+  throw IoError(
+      fmt::format("cannot write {}: {}", output_title(path_), std::generic_category().message(error_number)));
+}
+
+void write_text_file(const std::string& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text.data(), text.size());
+  file.commit();
 }
 
 void set_standard_output(int descriptor) {

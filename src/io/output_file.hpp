@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 namespace cvocl {
 
@@ -31,6 +32,9 @@ class OutputFile {
   std::string temporary_;
   int descriptor_ = -1;
 };
+
+/// The file appears whole or not at all. Throws IoError.
+void write_text_file(const std::string& path, std::string_view text);
 
 /// The descriptor behind the path "-", for a program that has moved its real standard output away from 1.
 void set_standard_output(int descriptor);

@@ -12,13 +12,13 @@
 
 #include "core/shape.hpp"
 #include "io/still_format.hpp"
+#include "io/warnings.hpp"
 
 namespace cvocl {
 
 /// What a file holds besides pixels: colour profile, EXIF, XMP, resolution, frame delays.
 struct StillMetadata;
 using Metadata = std::shared_ptr<const StillMetadata>;
-using Warnings = std::vector<std::string>;
 
 /// Loads the codecs now. Otherwise the first read or write does.
 void start_codecs();

@@ -12,13 +12,6 @@
 namespace cvocl {
 namespace {
 
-std::string plain_extension(std::string_view text) {
-  if (text.starts_with('.')) text.remove_prefix(1);
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
-
 const StillFormat* lookup(std::string_view extension) {
   for (const StillFormat& format : still_formats()) {
     if (std::ranges::count(format.extensions, extension) > 0) return &format;
@@ -72,10 +65,6 @@ const StillFormat* substitute_format(const std::string& path) {
       {"exr", "tif"}, {"hdr", "tif"}, {"pfm", "tif"}, {"j2k", "jp2"}, {"pam", "png"}, {"pcx", "png"}};
   const auto found = kSubstitutes.find(extension_of(path));
   return found == kSubstitutes.end() ? nullptr : lookup(found->second);
-}
-
-std::string extension_of(const std::string& path) {
-  return plain_extension(std::filesystem::path(path).extension().string());
 }
 
 }  // namespace cvocl

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/shape.hpp"
+#include "io/names.hpp"
 
 namespace cvocl {
 
@@ -39,8 +40,5 @@ const StillFormat* format_of_path(const std::string& path);
 
 /// For an extension of a format that cvocl only reads, the one to write in its place. Otherwise null.
 const StillFormat* substitute_format(const std::string& path);
-
-/// In lower case with no dot.
-std::string extension_of(const std::string& path);
 
 }  // namespace cvocl

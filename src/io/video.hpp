@@ -13,6 +13,7 @@
 #include "filters/yuv_layout.hpp"
 #include "io/camera.hpp"
 #include "io/frames.hpp"
+#include "io/warnings.hpp"
 
 namespace cvocl {
 
@@ -59,7 +60,7 @@ struct VideoReadRequest {
 class VideoReader : public FrameSource {
  public:
   [[nodiscard]] virtual const VideoFacts& facts() const = 0;
-  [[nodiscard]] virtual std::vector<std::string> warnings() const = 0;
+  [[nodiscard]] virtual Warnings warnings() const = 0;
 };
 
 struct VideoWriteRequest {
@@ -103,7 +104,7 @@ class VideoWriter {
   virtual std::string finish(Ending ending) = 0;
   /// "h264 yuv420p"
   [[nodiscard]] virtual std::string encoding() const = 0;
-  [[nodiscard]] virtual std::vector<std::string> warnings() const = 0;
+  [[nodiscard]] virtual Warnings warnings() const = 0;
 };
 
 /// Failures are IoError, or UsageError for a codec or container that cannot work.

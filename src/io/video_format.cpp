@@ -77,7 +77,7 @@ std::string head_of_file(const std::string& path) {
 bool is_video_extension(std::string_view extension) {
   constexpr std::array kExtensions{"mp4", "m4v",  "mov", "mkv", "webm", "avi", "y4m", "mpg", "mpeg", "ts",
                                    "mts", "m2ts", "wmv", "flv", "ogv",  "3gp", "mxf", "nut", "h264", "hevc"};
-  return std::ranges::count(kExtensions, extension_of("video." + std::string(extension))) > 0;
+  return std::ranges::count(kExtensions, plain_extension(extension)) > 0;
 }
 
 bool is_video(const std::string& path) {

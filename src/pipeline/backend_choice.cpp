@@ -32,6 +32,10 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
+bool runs_on_cpu(std::span<const Stage> stages) {
+  return std::ranges::all_of(stages, [](const Stage& stage) { return bool(stage.opencv); });
+}
+
 BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine) {
   const auto frames = static_cast<double>(job.frames.value_or(1)) * job.relative_size;
   const auto input_bytes = static_cast<double>(job.stages.front().input.bytes());

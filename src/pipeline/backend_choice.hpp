@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,9 @@ struct BackendChoice {
   /// Whether the CPU is to be preferred to a device that turns out not to be a GPU.
   bool only_with_gpu = false;
 };
+
+/// Whether every stage has an OpenCV call. A user's kernel has none.
+bool runs_on_cpu(std::span<const Stage> stages);
 
 /// `requested` is none for `auto`, which takes what should finish the whole job first.
 BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job);

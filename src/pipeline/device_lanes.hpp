@@ -25,6 +25,8 @@ class DeviceLanes {
   DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& options, MemoryLimits limits);
 
   ocl::Device& device() { return device_; }
+  /// For reports, which outlive the device.
+  [[nodiscard]] const std::shared_ptr<const ocl::DeviceInfo>& info() const { return info_; }
   /// Waits for a free lane, runs `work` on it, and passes on what it throws.
   void run(const Work& work);
 
@@ -37,6 +39,7 @@ class DeviceLanes {
   void serve(const std::stop_token& stop, ExecutorCache executors);
 
   ocl::Device device_;
+  std::shared_ptr<const ocl::DeviceInfo> info_ = std::make_shared<const ocl::DeviceInfo>(device_.info());
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::deque<Request> requests_;

@@ -10,6 +10,14 @@
 
 namespace cvocl {
 
+std::set<std::string> FrameReport::stages_on_cpu(const ParsedChain& chain) const {
+  std::set<std::string> names;
+  for (std::size_t i = 0; backend != Backend::cpu && i < execution.stages.size(); ++i) {
+    if (execution.stages[i] == RanOn::cpu) names.insert(chain[i].filter.name);
+  }
+  return names;
+}
+
 Runner::Runner(RunSettings settings, BackendChoice choice, int workers)
     : settings_(std::move(settings)), choice_(std::move(choice)), workers_(workers) {
   if (choice_.backend != Backend::cpu) started_ = std::async(std::launch::async, [this] { start_devices(); });
@@ -101,8 +109,7 @@ void Worker::bind(const SharedChain& chain, const Shape& shape) {
   if (bound_.chain == chain && bound_.input == shape) return;
   try {
     const std::vector<Stage> stages = bind_chain(*chain, shape);
-    bound_ = {chain, shape, stages.back().output,
-              std::ranges::all_of(stages, [](const Stage& stage) { return bool(stage.opencv); })};
+    bound_ = {chain, shape, stages.back().output, runs_on_cpu(stages)};
   } catch (const UsageError& error) {
     throw MisfitError(error.what());
   }
@@ -177,7 +184,7 @@ Worker::Result Worker::filter(const SharedChain& chain, const Shape& shape, Mome
       throw DeviceError("this job runs without an OpenCL device: " + runner_.choice_.reason);
     try {
       lanes()->run(execute);
-      report.device = &lanes()->device().info();
+      report.device = lanes()->info();
     } catch (const DeviceError& error) {
       if (!may_redo()) throw;
       redo_on_cpu(error.what());

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,12 +45,15 @@ class MisfitError : public UsageError {
 /// How one frame was filtered, and what that took.
 struct FrameReport {
   Backend backend = Backend::cpu;
-  /// Null on the cpu backend. It lives as long as the Runner.
-  const ocl::DeviceInfo* device = nullptr;
+  /// Null on the cpu backend.
+  std::shared_ptr<const ocl::DeviceInfo> device;
   Execution execution;
   double decode_seconds = 0;
   /// With transfers and the wait for a lane, but not for the device to start.
   double filter_seconds = 0;
+
+  /// The names of the stages that umat or tuned left to the CPU.
+  [[nodiscard]] std::set<std::string> stages_on_cpu(const ParsedChain& chain) const;
 };
 
 class Worker;

@@ -18,6 +18,8 @@ struct VideoSettings {
   std::optional<cv::Size> size;
   std::optional<double> fps;
   std::string codec;
+
+  bool operator==(const VideoSettings&) const = default;
 };
 
 /// What came of one video.

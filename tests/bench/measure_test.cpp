@@ -4,6 +4,8 @@
 #include <opencv2/core.hpp>
 
 #include "bench/compare/compare.hpp"
+#include "bench/compare/differences.hpp"
+#include "bench/compare/findings.hpp"
 #include "bench/report/html.hpp"
 #include "bench/suite/cpu_matmul.hpp"
 #include "bench/suite/records.hpp"

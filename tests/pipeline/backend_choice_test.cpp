@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "pipeline/files/file_job.hpp"
+#include "pipeline/files/outline.hpp"
 #include "support/scratch.hpp"
 
 namespace cvocl {

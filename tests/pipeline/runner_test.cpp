@@ -62,7 +62,7 @@ TEST(Stream, WritesEveryFrameInOrderFromFewBuffers) {
     Runner runner({}, {backend}, 4);
     Pictures source(60);
     Collected sink;
-    run_stream(runner, source, sink, [&] { return Recipe{chain}; });
+    run_stream(runner, source, sink, chain);
     ASSERT_EQ(sink.frames.size(), 60);
     for (int i = 0; i < 60; ++i)
       EXPECT_TRUE(same_pixels(sink.frames[i], apply("sobel", numbered_picture(i), Backend::cpu)));
@@ -74,7 +74,7 @@ TEST(Stream, WritesAllThatCameBeforeAFailure) {
   Runner runner({}, {Backend::cpu}, 4);
   Pictures source(60, 17);
   Collected sink;
-  EXPECT_THROW(run_stream(runner, source, sink, [] { return Recipe{shared(parse_chain("gray"))}; }), IoError);
+  EXPECT_THROW(run_stream(runner, source, sink, shared(parse_chain("gray"))), IoError);
   EXPECT_EQ(sink.frames.size(), 17);
 }
 

@@ -82,6 +82,18 @@ TEST(Strips, RefuseAKernelOfUnknownReach) {
               ThrowsMessage<DeviceError>(HasSubstr("@radius")));
 }
 
+TEST(Strips, LeaveRoomForAKernelsFurtherPicture) {
+  const auto need_with = [](const cv::Mat& picture) {
+    std::vector<Stage> stages = bind_chain(point_chain("return p;", 0), kShape);
+    std::get<PointStep>(stages[0].steps[0])
+        .arguments.push_back({"global const uchar*", "other", Argument::Table{picture}});
+    return device_memory_need(Backend::tuned, stages, {}, {});
+  };
+  const MemoryNeed need = need_with(cv::Mat(1001, 1000, CV_8U));
+  EXPECT_EQ(need.total - need_with(cv::Mat(1, 1000, CV_8U)).total, 1'000'000);
+  EXPECT_EQ(need.allocation, 1'001'000);
+}
+
 TEST(Strips, StayUnderBothLimits) {
   const ParsedChain chain = parse_chain("blur:3,median:5,sobel");
   const Shape huge{10'000, 90'000, 3};

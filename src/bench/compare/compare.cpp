@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <opencv2/core.hpp>
 
+#include "bench/compare/differences.hpp"
 #include "core/error.hpp"
 #include "ocl/device.hpp"
 #include "ocl/timing.hpp"
+#include "pipeline/backend_choice.hpp"
 
 namespace cvocl::bench {
 namespace {
@@ -122,7 +124,7 @@ void check_against(const CompareRequest& request) {
   }
   const Shape& ours = request.stages.back().output;
   const Shape& theirs = request.against.back().output;
-  if (ours.as_colour() != theirs.as_colour()) {
+  if (!are_comparable(ours, theirs)) {
     throw UsageError(
         fmt::format("the chain gives {} and --against gives {}; their size, depth and alpha must agree",
                     to_string(ours), to_string(theirs)));
@@ -148,14 +150,6 @@ bool Comparison::within_tolerance() const {
   return std::ranges::all_of(devices, [](const DeviceComparison& device) { return device.faults.empty(); });
 }
 
-cv::Mat with_colour_of(const cv::Mat& other, const cv::Mat& image) {
-  if (image.channels() >= other.channels()) return image;
-  cv::Mat colour(image.size(), other.type());
-  const int from_to[]{0, 0, 0, 1, 0, 2, 1, 3};
-  cv::mixChannels(&image, 1, &colour, 1, from_to, colour.channels());
-  return colour;
-}
-
 Comparison compare(const CompareRequest& request) {
   const bool has_against = !request.against.empty();
   if (has_against) check_against(request);
@@ -176,8 +170,7 @@ Comparison compare(const CompareRequest& request) {
       if (comparison.reference.empty()) {
         comparison.reference = row.output;
       } else if (row.backend != Backend::cpu) {
-        row.difference = measure_difference(with_colour_of(comparison.reference, row.output),
-                                            with_colour_of(row.output, comparison.reference), tolerance);
+        row.difference = difference_between(row.output, comparison.reference, tolerance);
       }
     }
     if (const std::optional<Difference>& gap = result.tuned().difference;

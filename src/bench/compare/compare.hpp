@@ -75,7 +75,4 @@ struct CompareRequest {
 /// Times the backends and checks their pixels. Nothing falls back: failures are thrown.
 Comparison compare(const CompareRequest& request);
 
-/// `image` with its gray spread over three channels if `other` has colour, so that the two can be subtracted.
-cv::Mat with_colour_of(const cv::Mat& other, const cv::Mat& image);
-
 }  // namespace cvocl::bench

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "bench/compare/compare.hpp"
+#include "bench/compare/differences.hpp"
 #include "io/interrupt.hpp"
 
 namespace cvocl::bench {
@@ -25,12 +25,10 @@ Replay replay_on(Worker& worker, Backend backend, const SharedChain& chain,
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const cv::Mat pixels = filter(frames[i]).pixels;
     if (is_reference) reference.push_back(pixels.clone());
-    const cv::Mat actual = with_colour_of(reference[i], pixels);
-    const cv::Mat expected = with_colour_of(pixels, reference[i]);
-    if (actual.size() != expected.size() || actual.type() != expected.type()) {
+    if (!are_comparable(Shape::of(pixels), Shape::of(reference[i]))) {
       throw UsageError("the chain and --against must give the same size, depth and alpha");
     }
-    const Difference gap = measure_difference(actual, expected);
+    const Difference gap = difference_between(pixels, reference[i]);
     all.max_levels = std::max(all.max_levels, gap.max_levels);
     all.differing_share += gap.differing_share / frames.size();
     if (std::pair(gap.max_levels, gap.differing_share) > worst) {

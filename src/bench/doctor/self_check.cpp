@@ -6,7 +6,8 @@
 #include <array>
 #include <fstream>
 
-#include "bench/doctor/isolation.hpp"
+#include "bench/doctor/child_process.hpp"
+#include "bench/parity.hpp"
 #include "bench/wording.hpp"
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
@@ -20,10 +21,6 @@ using Status = FilterCheck::Status;
 
 // A driver that keeps crashing has said enough.
 constexpr int kMostCrashes = 3;
-
-std::string line_of(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 FilterCheck check_chain(ocl::Device& device, const PlanOptions& options, const std::string& chain) {
   // Prime sides, and wide enough for several work-groups.
@@ -77,7 +74,7 @@ Inventory SelfCheck::inventory(const std::string& request) const {
     }
     for (const ocl::PlatformInfo& platform : ocl::platforms())
       answer["platforms"].push_back(json_of(platform, first));
-    send(line_of(answer));
+    send(json_text(answer));
   };
   Inventory inventory;
   const auto receive = [&](const std::string& line) {
@@ -99,7 +96,7 @@ std::vector<FilterCheck> SelfCheck::check(int device_index, const std::vector<st
   const auto check_the_rest = [&](const Send& send) {
     drivers.apply();
     const auto report = [&](const FilterCheck& check) {
-      send(line_of({static_cast<int>(check.status), check.detail}));
+      send(json_text({static_cast<int>(check.status), check.detail}));
     };
     try {
       ocl::Device device(ocl::select_devices(std::to_string(device_index)).front());

@@ -8,7 +8,9 @@
 
 #include "bench/doctor/setup.hpp"
 #include "bench/json.hpp"
+#include "bench/sampling.hpp"
 #include "engine/chain.hpp"
+#include "engine/plan.hpp"
 
 namespace cvocl::bench {
 

@@ -11,7 +11,7 @@
 #include <fstream>
 #include <opencv2/core/utility.hpp>
 
-#include "bench/doctor/isolation.hpp"
+#include "bench/doctor/child_process.hpp"
 #include "ocl/api.hpp"
 #include "pipeline/host.hpp"
 

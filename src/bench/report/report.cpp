@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "bench/compare/differences.hpp"
+#include "bench/compare/findings.hpp"
 #include "bench/report/html.hpp"
 #include "bench/suite/suite_tables.hpp"
 #include "bench/wording.hpp"
@@ -29,11 +31,9 @@ std::string sweep_chart(const std::vector<FilterResult>& sweep, Clock clock) {
 std::string pictures(const cv::Mat& input, const cv::Mat& output, const cv::Mat& reference) {
   std::string markup = html::picture("Input", input) + html::picture("Output of tuned", output);
   if (!reference.empty()) {
-    const cv::Mat ours = with_colour_of(reference, output);
-    const cv::Mat theirs = with_colour_of(output, reference);
-    markup +=
-        html::picture("Difference from the reference: " + difference_text(measure_difference(ours, theirs)),
-                      draw_difference(ours, theirs), true);
+    markup += html::picture(
+        "Difference from the reference: " + difference_text(difference_between(output, reference)),
+        draw_difference(output, reference), true);
   }
   return html::element(kRow, markup);
 }
@@ -50,10 +50,10 @@ std::string comparison_section(const DeviceComparison& comparison, const SuiteRe
     const bool cpu = row.backend == Backend::cpu;
     const std::string name = bar_label(to_string(row.backend), !cpu && !row.cpu_stages().empty());
     const auto device_time = [&](const Timing& time) { return cpu ? "" : time_text(time.median); };
-    rows.push_back({name, time_text(row.compute.median), row.speedup ? ratio_text(*row.speedup) : "",
-                    device_time(row.upload), device_time(row.download), time_text(row.total.median),
-                    row.speedup_with_transfers ? ratio_text(*row.speedup_with_transfers) : "",
-                    device_time(row.by_events), time_text(row.first_run_ms),
+    rows.push_back({name, time_text(row.compute.median), ratio_text(row.speedup), device_time(row.upload),
+                    device_time(row.download), time_text(row.total.median),
+                    ratio_text(row.speedup_with_transfers), device_time(row.by_events),
+                    time_text(row.first_run_ms),
                     row.difference ? difference_text(*row.difference) : "reference"});
     bars.push_back({name, row.upload.median, row.compute.median, row.download.median});
   }

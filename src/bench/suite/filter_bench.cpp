@@ -6,6 +6,7 @@
 
 #include "bench/suite/transfers.hpp"
 #include "engine/chain.hpp"
+#include "pipeline/backend_choice.hpp"
 
 namespace cvocl::bench {
 namespace {

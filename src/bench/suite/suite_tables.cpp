@@ -17,8 +17,9 @@ std::string device_label(const SuiteResult& suite) {
   return fmt::format("device {}", suite.device.index);
 }
 
-std::string optional_ratio(std::optional<double> ratio) {
-  return ratio ? ratio_text(*ratio) : "";
+/// A single device needs none.
+std::string label_among(Suites suites, const SuiteResult& suite) {
+  return suites.size() > 1 ? device_label(suite) : "";
 }
 
 void drop_empty_columns(TextTable& table) {
@@ -34,7 +35,7 @@ TextTable transfer_table(Suites suites) {
   TextTable table{"Transfers and launches", {{""}}};
   for (const Transfer& transfer : suites.front().transfers) table.rows.push_back({transfer.name});
   for (const SuiteResult& suite : suites) {
-    table.rows.front().push_back(suites.size() > 1 ? ">" + device_label(suite) : ">");
+    table.rows.front().push_back(">" + label_among(suites, suite));
     for (std::size_t i = 0; i < suite.transfers.size(); ++i) {
       const Transfer& transfer = suite.transfers[i];
       table.rows[i + 1].push_back(transfer.bytes == 0
@@ -143,13 +144,13 @@ class FilterTable {
 
 TextTable size_table(Suites suites, cv::Size size) {
   FilterTable table("Filters at " + size_text(size) + ", data on the device");
-  const auto label = [&](const SuiteResult& suite) { return suites.size() > 1 ? device_label(suite) : ""; };
+
   const auto add_rows = [&](bool in_means) {
     for (std::size_t filter = 0; filter < suites.front().filters.size(); ++filter) {
       for (const SuiteResult& suite : suites) {
         for (const FilterResult& result : suite.filters[filter]) {
           if (result.input.size() != size || result.filter.in_means != in_means) continue;
-          table.add(result.filter.chain, label(suite), result, suite.clock);
+          table.add(result.filter.chain, label_among(suites, suite), result, suite.clock);
         }
       }
     }
@@ -157,7 +158,7 @@ TextTable size_table(Suites suites, cv::Size size) {
   add_rows(true);
   for (const SuiteResult& suite : suites) {
     if (const std::optional<Means> means = means_of(suite.at(size), suite.clock))
-      table.add(label(suite), *means);
+      table.add(label_among(suites, suite), *means);
   }
   add_rows(false);
   return std::move(table).finish();
@@ -168,7 +169,7 @@ TextTable chain_table(Suites suites, const std::vector<cv::Size>& sizes) {
   for (const cv::Size size : sizes) {
     for (const SuiteResult& suite : suites) {
       for (const FilterResult& result : suite.at(size)) {
-        table.add(size_text(size), suites.size() > 1 ? device_label(suite) : "", result, suite.clock);
+        table.add(size_text(size), label_among(suites, suite), result, suite.clock);
       }
     }
   }
@@ -183,12 +184,11 @@ TextTable sweep_table(Suites suites, const std::vector<cv::Size>& sizes) {
     for (const SuiteResult& suite : suites) {
       const std::vector<FilterResult>& sweep = suite.filters[filter];
       if (!sweep.front().cpu) continue;
-      Row row{sweep.front().filter.chain, suites.size() > 1 ? device_label(suite) : ""};
+      Row row{sweep.front().filter.chain, label_among(suites, suite)};
       for (const cv::Size size : sizes) {
         const auto found =
             std::ranges::find(sweep, size, [](const FilterResult& result) { return result.input.size(); });
-        row.push_back(found == sweep.end() ? ""
-                                           : optional_ratio(speedup_with_transfers(*found, found->tuned)));
+        row.push_back(found == sweep.end() ? "" : ratio_text(speedup_with_transfers(*found, found->tuned)));
       }
       const std::optional<cv::Size> from = wins_from(sweep);
       row.push_back(from ? size_text(*from) : "none of these");

@@ -22,8 +22,7 @@ constexpr int kFewestCandidates = 4;
 constexpr std::size_t kMostBystanders = 3;
 
 bool is_faster(const Timing& ours, const Timing& theirs) {
-  const double doubt = std::max(0.03, 2 * std::hypot(ours.relative_error(), theirs.relative_error()));
-  return ours.median * (1 + doubt) < theirs.median;
+  return ours.median * (1 + doubt_between(ours, theirs)) < theirs.median;
 }
 
 /// A workload on the device, under any tuning.

@@ -13,6 +13,7 @@
 #include "cli/stored_tuning.hpp"
 #include "cli/terminal/activity_bar.hpp"
 #include "cli/terminal/table.hpp"
+#include "io/output_file.hpp"
 #include "io/still.hpp"
 
 namespace cvocl::cli {
@@ -93,7 +94,7 @@ ExitStatus bench_command(const Options& options) {
   std::vector<bench::SuiteResult> suites;
   for (const ocl::DeviceInfo& device : devices) {
     request.options = {!options.no_fuse, stored_tuning(device)};
-    ActivityBar bar(options);
+    ActivityBar bar(!options.quiet);
     request.progress = bar.part(suites.size(), devices.size());
     suites.push_back(bench::run_suite(device, request));
   }

@@ -11,7 +11,7 @@ namespace cvocl::cli {
 namespace {
 
 bool names_image(const std::string& word) {
-  if (word.starts_with("test:") || word == "-") return true;
+  if (is_test_input(word) || word == "-") return true;
   if (word.find_first_of(":,") == std::string::npos && format_of_path(word) != nullptr) return true;
   std::error_code missing;
   return std::filesystem::is_regular_file(word, missing) && sniff_format(word) != nullptr;
@@ -24,7 +24,7 @@ BenchOperands bench_operands(const Options& options, std::vector<std::string> se
   for (const std::string& word : options.inputs) {
     if (names_image(word)) {
       operands.files.push_back(operands.image = word);
-      operands.size = word.starts_with("test:") ? std::optional(test_input_shape(word).size()) : std::nullopt;
+      operands.size = is_test_input(word) ? std::optional(test_input_shape(word).size()) : std::nullopt;
     } else {
       std::ranges::copy(files_of(parse_chain(word)), std::back_inserter(operands.files));
       operands.filters.push_back({word});

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "bench/doctor/kernel_check.hpp"
+#include "bench/json.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "ocl/build_error.hpp"
@@ -11,7 +11,7 @@
 namespace cvocl::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using bench::Json;
 
 struct Verdict {
   ExitStatus status;
@@ -53,12 +53,9 @@ Json json_of(const bench::KernelCheck& check) {
     Json findings = Json::array();
     for (const auto& finding : result.findings)
       findings.push_back({{"text", finding.text}, {"serious", finding.serious}});
-    devices.push_back({{"index", result.device.index},
-                       {"name", result.device.name},
-                       {"platform", result.device.platform},
-                       {"verdict", verdict.words},
-                       {"error", verdict.error.empty() ? Json() : Json(verdict.error)},
-                       {"findings", findings}});
+    devices.push_back(bench::json_of(result.device));
+    devices.back().update(
+        {{"verdict", verdict.words}, {"error", bench::or_null(verdict.error)}, {"findings", findings}});
   }
   return {{"chain", to_string(check.chain)}, {"devices", devices}};
 }

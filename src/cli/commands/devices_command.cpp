@@ -71,7 +71,7 @@ bench::Json json_of(const Camera& camera) {
   return {{"index", camera.index},
           {"name", camera.name},
           {"path", camera.device()},
-          {"problem", camera.problem.empty() ? bench::Json() : bench::Json(camera.problem)},
+          {"problem", bench::or_null(camera.problem)},
           {"modes", modes}};
 }
 

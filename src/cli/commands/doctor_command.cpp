@@ -121,7 +121,7 @@ class Doctor {
     document_["devices"].push_back({{"device", device}, {"checks", Json::array()}});
     if (options_.no_check) return;
 
-    ActivityBar bar(options_);
+    ActivityBar bar(!options_.quiet);
     const std::vector<FilterCheck> checks = self_check.check(index, chains_, stored_tuning, bar.part());
     bar.erase();
     say(checks_text(checks, options_.verbose));

@@ -10,7 +10,8 @@
 #include "cli/stored_tuning.hpp"
 #include "cli/terminal/table.hpp"
 #include "engine/codegen.hpp"
-#include "pipeline/video/footage.hpp"
+#include "pipeline/files/outline.hpp"
+#include "pipeline/video/video_job.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -36,7 +37,7 @@ struct Explanation {
   std::vector<std::string> notes;
 };
 
-/// Reads the first image's header, and counts the rest.
+/// Reads the first image's header, counts the rest, and chooses as the job would.
 void outline(const Options& options, const FileJob& job, Explanation& result) {
   FileRequest request = file_request(options, *job.chain);
   request.discard = true;
@@ -48,22 +49,14 @@ void outline(const Options& options, const FileJob& job, Explanation& result) {
   std::erase_if(tasks, [](const FileTask& task) { return task.action != FileTask::Action::filter; });
   if (tasks.empty()) throw IoError(request.inputs.front() + " holds no image");
   result.input = tasks.front().input;
-  result.job.chain = *job.chain;
-  result.job.device_named = !options.device.empty();
   if (tasks.front().video) {
     const Footage footage(result.input, job.video, job.read, false);
-    result.job.stages = bind_chain(*job.chain, footage.upright_shape());
-    result.job.frames = footage.drops_frames() ? std::nullopt : footage.frame_count();
-    return;
+    result.job = {*job.chain, bind_chain(*job.chain, footage.upright_shape()), footage.frames_to_filter()};
+    result.choice = choose_video_backend(job, tasks.front(), footage);
+  } else {
+    result.job = outline_stills(job, stills_to_filter(tasks), StillReader(result.input, job.read));
+    result.choice = choose_backend(job.run.backend, result.job);
   }
-  std::vector<const FileTask*> stills;
-  for (const FileTask& task : tasks) {
-    if (!task.video) stills.push_back(&task);
-  }
-  const StillReader reader(result.input, job.read);
-  result.job.stages = bind_chain(*job.chain, reader.shape());
-  result.job.frames = stills.size() - 1 + reader.page_count();
-  result.job.relative_size = relative_size(stills, reader.shape(), job.read);
 }
 
 void find_device(const Options& options, Explanation& result) {
@@ -182,7 +175,7 @@ ExitStatus explain_command(const Options& options) {
   const FileJob job = file_job(options);
   Explanation result;
   outline(options, job, result);
-  result.choice = choose_backend(options.backend, result.job);
+
   find_device(options, result);
   plan_launches(job, result);
   options.json ? print_json(json_of(options, result)) : print(text_of(options, result));

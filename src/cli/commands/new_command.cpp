@@ -26,9 +26,7 @@ ExitStatus new_command(const Options& options) {
   for (std::size_t at = 0; (at = text.find(kSlot, at)) != std::string::npos; at += name.size()) {
     text.replace(at, kSlot.size(), name);
   }
-  OutputFile file(path);
-  file.write(text.data(), text.size());
-  file.commit();
+  write_text_file(path, text);
   if (!options.quiet) print(fmt::format("wrote {}; try: cvocl {} photo.jpg\n", path, escape_for_chain(path)));
   return ExitStatus::done;
 }

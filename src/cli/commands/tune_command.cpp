@@ -35,7 +35,7 @@ bench::TuneRequest tune_request(const Options& options, const ocl::DeviceInfo& d
     }
   }
   const cv::Size usual = device.type == "cpu" ? cv::Size(1280, 720) : cv::Size(3840, 2160);
-  const cv::Size size = options.size.value_or(operands.size.value_or(usual));
+  const cv::Size size = options.tuning_size.value_or(operands.size.value_or(usual));
   const cv::Mat image = read_still(operands.image).pixels;
 
   bench::TuneRequest request;
@@ -113,7 +113,7 @@ std::vector<KernelTuning> tune_device(const Options& options, const ocl::DeviceI
   // A folder that cannot be written is found now, and an interrupted search keeps what it has.
   store.update({});
   request.finished = [&](const KernelTuning& kernel) { store.update({{kernel.key, kernel.winner}}); };
-  ActivityBar bar(options);
+  ActivityBar bar(!options.quiet);
   request.progress = bar.part();
   ocl::Device device(info);
   const ocl::Binding binding(device);

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "bench/json.hpp"
+#include "bench/compare/differences.hpp"
+#include "bench/compare/findings.hpp"
 #include "bench/report/report.hpp"
 #include "bench/wording.hpp"
 #include "cli/compare/compare_table.hpp"
@@ -11,15 +12,12 @@
 #include "cli/stored_tuning.hpp"
 #include "cli/terminal/activity_bar.hpp"
 #include "cli/terminal/table.hpp"
+#include "io/output_file.hpp"
 
 namespace cvocl::cli {
 namespace {
 
 using bench::time_text;
-
-void log_warnings(const std::string& file, const Warnings& warnings) {
-  for (const std::string& warning : warnings) log_warning(fmt::format("{}: {}", file, warning));
-}
 
 /// Strips would put transfers into the compute time.
 void refuse_unless_it_fits(const Options& options, const bench::CompareRequest& request) {
@@ -75,7 +73,7 @@ class ImageComparison {
         frame_(frame),
         job_(file_job(options)),
         task_(only_task(options, *job_.chain)),
-        bar_(options) {
+        bar_(!options.quiet) {
     if (!options.against.empty()) against_ = parse_chain(options.against);
     std::vector<std::string> inputs = files_of(*job_.chain);
     std::ranges::copy(files_of(against_), std::back_inserter(inputs));
@@ -121,7 +119,7 @@ class ImageComparison {
                                   .effort = {.runs = options_.runs},
                                   .progress = bar_.part()};
     // With no CPU to check a user's kernel against, the devices check each other.
-    const bool all = options_.device.empty() && !bench::runs_on_cpu(request.stages);
+    const bool all = options_.device.empty() && !runs_on_cpu(request.stages);
     start_ms_ =
         bench::elapsed_ms([&] { request.devices = ocl::select_devices(all ? "all" : options_.device); });
     if (all) {
@@ -141,9 +139,7 @@ class ImageComparison {
     if (task_.action == FileTask::Action::filter && !task_.output.empty()) write_output();
     if (!options_.diff.empty()) {
       const bench::BackendResult& row = row_to_draw(comparison_);
-      const cv::Mat picture =
-          bench::draw_difference(bench::with_colour_of(comparison_.reference, row.output),
-                                 bench::with_colour_of(row.output, comparison_.reference));
+      const cv::Mat picture = bench::draw_difference(row.output, comparison_.reference);
       log_warnings(options_.diff, write_still(options_.diff, picture, {}, {.quality = 100}));
       written_.push_back(fmt::format("{} ({} against the reference)", options_.diff, to_string(row.backend)));
     }

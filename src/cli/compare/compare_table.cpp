@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/compare/findings.hpp"
 #include "bench/wording.hpp"
 #include "cli/terminal/table.hpp"
 

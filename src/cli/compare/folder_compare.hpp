@@ -9,6 +9,6 @@
 namespace cvocl::cli {
 
 /// `--compare` on several images: the whole job, codecs and start-up included, on each backend.
-ExitStatus compare_on_folder(const Options& options, FileJob job, std::vector<FileTask> tasks);
+ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::vector<FileTask> tasks);
 
 }  // namespace cvocl::cli

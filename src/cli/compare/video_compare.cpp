@@ -6,7 +6,6 @@
 #include "bench/json.hpp"
 #include "bench/wording.hpp"
 #include "cli/compare/compare_command.hpp"
-#include "cli/job/job_summary.hpp"
 #include "cli/job/video_command.hpp"
 #include "cli/side_files.hpp"
 #include "cli/terminal/table.hpp"
@@ -81,7 +80,7 @@ ExitStatus compare_on_video(const Options& options, const FileJob& job, const Fi
   const ExitStatus status = compare_command(for_frame, &frame);
   if (task.output.empty()) return status;
   const FileResult result = filter_video(options, job, task);
-  for (const std::string& warning : result.warnings) log_warning(task.input + ": " + warning);
+  log_warnings(task.input, result.warnings);
   if (result.failure) std::rethrow_exception(result.failure);
   if (result.video && result.video->interrupted) throw Interrupted();
   log_info("wrote " + task.output);

@@ -1,41 +1,17 @@
 #include "cli/job/job_options.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/options/option_values.hpp"
 #include "cli/stored_tuning.hpp"
+#include "cli/terminal/console.hpp"
 #include "io/video_format.hpp"
 
 namespace cvocl::cli {
 namespace {
-
-std::array<int, 3> parse_colour(const std::string& text) {
-  if (text == "white") return {255, 255, 255};
-  if (text == "black") return {0, 0, 0};
-  if (text == "gray" || text == "grey") return {128, 128, 128};
-  const std::string hex = text.substr(text.starts_with('#') ? 1 : 0);
-  const bool digits = std::ranges::all_of(hex, [](unsigned char c) { return std::isxdigit(c) != 0; });
-  if (digits && (hex.size() == 6 || (hex.size() == 3 && text.starts_with('#')))) {
-    const std::size_t width = hex.size() / 3;
-    const auto part = [&](int i) {
-      return std::stoi(hex.substr(i * width, width), nullptr, 16) * (width == 1 ? 17 : 1);
-    };
-    return {part(0), part(1), part(2)};
-  }
-  const std::vector<std::string> levels = split(text, text.find('/') == std::string::npos ? ',' : '/');
-  if (text.find_first_not_of("0123456789,/") != std::string::npos ||
-      (levels.size() != 1 && levels.size() != 3)) {
-    throw UsageError(fmt::format(
-        "--background takes white, black, gray, #RRGGBB, R,G,B or one level of 0..255, not \"{}\"", text));
-  }
-  const auto part = [&](std::size_t i) {
-    return parse_integer("--background", levels[i % levels.size()], 0, 255);
-  };
-  return {part(0), part(1), part(2)};
-}
 
 /// "gray-blur"
 std::string label_of(const ParsedChain& chain) {
@@ -49,8 +25,6 @@ std::string label_of(const ParsedChain& chain) {
   return label;
 }
 
-}  // namespace
-
 RunSettings run_settings(const Options& options) {
   RunSettings settings{options.backend, options.device, options.strict, {.fuse = !options.no_fuse}};
   if (options.max_device_memory) settings.limits.total = *options.max_device_memory;
@@ -63,9 +37,11 @@ WriteOptions write_options(const Options& options) {
   if (!options.format.empty() && !is_video_extension(options.format))
     write.format = &find_format(options.format);
   if (options.quality) write.quality = std::max(1, *options.quality);
-  if (!options.background.empty()) write.background = parse_colour(options.background);
+  if (options.background) write.background = *options.background;
   return write;
 }
+
+}  // namespace
 
 FileJob file_job(const Options& options) {
   return {.chain = std::make_shared<const ParsedChain>(parse_chain(options.chain)),
@@ -74,8 +50,7 @@ FileJob file_job(const Options& options) {
           .write = write_options(options),
           .fast_shrink = options.fast_shrink,
           .jobs = options.jobs,
-          .video = {options.frames, options.duration, options.realtime, options.size, options.fps,
-                    options.codec}};
+          .video = options.video};
 }
 
 FileRequest file_request(const Options& options, const ParsedChain& chain) {
@@ -88,6 +63,14 @@ FileRequest file_request(const Options& options, const ParsedChain& chain) {
           .skip_existing = options.skip_existing,
           .shard_index = options.shard.index,
           .shard_count = options.shard.count};
+}
+
+void refuse_unusable_stdout(const Options& options, const FileTask& task) {
+  if (task.output != "-") return;
+  if (options.json)
+    throw UsageError(fmt::format("--json and the {} would both go to stdout; give -o a file",
+                                 task.video ? "video" : "image"));
+  if (isatty(results_descriptor()) != 0) throw UsageError("stdout is a terminal; pipe it, or give -o a file");
 }
 
 }  // namespace cvocl::cli

@@ -7,10 +7,10 @@
 
 namespace cvocl::cli {
 
-RunSettings run_settings(const Options& options);
-/// Its format is that of --format, if given.
-WriteOptions write_options(const Options& options);
 FileJob file_job(const Options& options);
 FileRequest file_request(const Options& options, const ParsedChain& chain);
+
+/// For a task whose pixels go to stdout while JSON does too, or while that is a terminal.
+void refuse_unusable_stdout(const Options& options, const FileTask& task);
 
 }  // namespace cvocl::cli

@@ -3,49 +3,36 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "bench/json.hpp"
 #include "cli/terminal/console.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& value, int indent = -1) {
-  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
+using bench::Json;
+using bench::json_text;
+using bench::or_null;
 
 Json record_of(const FileTask& task, const std::string& status) {
-  return {{"input", task.input},
-          {"output", task.output.empty() ? Json() : Json(task.output)},
-          {"status", status}};
+  return {{"input", task.input}, {"output", or_null(task.output)}, {"status", status}};
 }
 
 }  // namespace
 
-std::string failure_message(const std::exception_ptr& failure) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const std::bad_alloc&) {
-    return "out of memory; try fewer --jobs";
-  } catch (const cv::Exception& error) {
-    return "OpenCV failed in " + error.func + ": " + error.err;
-  } catch (const std::exception& error) {
-    return error.what();
+Json stages_json(const ParsedChain& chain, const FrameReport& report) {
+  Json stages = Json::array();
+  for (std::size_t i = 0; i < std::min(chain.size(), report.execution.stages.size()); ++i) {
+    stages.push_back({{"name", chain[i].filter.name}, {"ran_on", to_string(report.execution.stages[i])}});
   }
+  return stages;
 }
 
-ExitStatus report_file_failure(const std::string& input, const std::exception_ptr& failure) {
-  const std::string message = failure_message(failure);
-  log_error(message.find(input) == std::string::npos ? input + ": " + message : message);
-  try {
-    std::rethrow_exception(failure);
-  } catch (const DeviceError&) {
-    return ExitStatus::device_unavailable;
-  } catch (const std::exception&) {
-    return ExitStatus::io_failed;
-  }
+std::string result_line(const std::string& input, const std::string& output, std::string_view facts,
+                        std::string_view place) {
+  return fmt::format("{} ({}), filtered on {}",
+                     output.empty() ? "discarded the result of " + input : "wrote " + output_title(output),
+                     facts, place);
 }
 
 void JobSummary::add_done(const FileTask& task, const FileResult& result) {
@@ -56,13 +43,7 @@ void JobSummary::add_done(const FileTask& task, const FileResult& result) {
   encode_seconds_ += result.encode_seconds;
   Place& place = places_[report.device != nullptr ? report.device->index : -1];
   place = {report.device != nullptr ? report.device->name : "the CPU", report.backend, place.files + 1};
-  Json stages = Json::array();
-  for (std::size_t i = 0; i < chain_->size(); ++i) {
-    const std::string& name = (*chain_)[i].filter.name;
-    const RanOn ran_on = report.execution.stages[i];
-    if (ran_on == RanOn::cpu && report.backend != Backend::cpu) stages_on_cpu_.insert(name);
-    if (json_) stages.push_back({{"name", name}, {"ran_on", to_string(ran_on)}});
-  }
+  stages_on_cpu_.merge(report.stages_on_cpu(*chain_));
   if (!json_) return;
   Json record = record_of(task, "done");
   record.update({{"width", result.output.width},
@@ -71,11 +52,11 @@ void JobSummary::add_done(const FileTask& task, const FileResult& result) {
                  {"pages", result.pages},
                  {"backend", to_string(report.backend)},
                  {"device", report.device != nullptr ? Json(report.device->index) : Json()},
-                 {"stages", stages},
+                 {"stages", stages_json(*chain_, report)},
                  {"strips", report.execution.strips},
                  {"warnings", result.warnings}});
   if (result.video) record["frames"] = result.video->frames;
-  records_.push_back(dump(record));
+  records_.push_back(json_text(record));
   records_.back().shrink_to_fit();
 }
 
@@ -84,7 +65,7 @@ void JobSummary::add_other(const FileTask& task, const std::string& status, cons
   if (!json_) return;
   Json record = record_of(task, status);
   if (!reason.empty()) record[status == "failed" ? "error" : "reason"] = reason;
-  records_.push_back(dump(record));
+  records_.push_back(json_text(record));
 }
 
 std::size_t JobSummary::count(const std::string& status) const {
@@ -143,7 +124,7 @@ void JobSummary::print_json(const std::optional<BackendChoice>& choice, double s
   head["files"] = Json::array();
 
   // The records go into the last, empty list, one a line and in the order of their inputs.
-  const std::string text = dump(head, 2);
+  const std::string text = json_text(head, 2);
   const std::size_t list_end = text.rfind(']');
   std::ranges::sort(records_);
   print(text.substr(0, list_end));

@@ -6,14 +6,18 @@
 #include <string>
 #include <vector>
 
-#include "cli/exit_status.hpp"
+#include <nlohmann/json_fwd.hpp>
+
 #include "pipeline/files/file_job.hpp"
 
 namespace cvocl::cli {
 
-std::string failure_message(const std::exception_ptr& failure);
-/// Logs why one file of several failed, with its name, and returns the job's status for that.
-ExitStatus report_file_failure(const std::string& input, const std::exception_ptr& failure);
+/// Where each stage ran.
+nlohmann::ordered_json stages_json(const ParsedChain& chain, const FrameReport& report);
+
+/// "wrote a.png (FACTS), filtered on PLACE". An empty `output` was discarded.
+std::string result_line(const std::string& input, const std::string& output, std::string_view facts,
+                        std::string_view place);
 
 /// What became of a job's files, in words and as JSON.
 class JobSummary {
@@ -28,7 +32,6 @@ class JobSummary {
   [[nodiscard]] std::size_t count(const std::string& status) const;
   /// "the CPU (cpu backend)", or "NVIDIA H200 (tuned backend)"; a stage that ran elsewhere is named.
   [[nodiscard]] std::string place() const;
-  [[nodiscard]] const std::set<std::string>& stages_on_cpu() const { return stages_on_cpu_; }
 
   /// Two lines: the counts with the rate, and where the time went.
   [[nodiscard]] std::string text(double seconds) const;

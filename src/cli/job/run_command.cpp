@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -14,6 +13,7 @@
 #include "cli/terminal/progress_bar.hpp"
 #include "io/interrupt.hpp"
 #include "io/output_file.hpp"
+#include "pipeline/failure.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -39,16 +39,12 @@ ExitStatus show_plan(const Options& options, const FileJob& job, const std::vect
   return summary.count("failed") > 0 ? ExitStatus::io_failed : ExitStatus::done;
 }
 
-std::string result_line(const FileTask& task, const FileResult& result, const std::string& place) {
+std::string still_line(const FileTask& task, const FileResult& result, const std::string& place) {
   std::string image = to_string(result.output);
   if (result.pages > 1) image += fmt::format(", {} pages", result.pages);
   const int strips = result.report.execution.strips;
-  return fmt::format("{} {} ({}), filtered on {}{}",
-                     task.output.empty() ? "discarded the result of" : "wrote",
-                     task.output.empty()  ? task.input
-                     : task.output == "-" ? "standard output"
-                                          : task.output,
-                     image, place, strips > 1 ? fmt::format(" in {} strips", strips) : "");
+  return result_line(task.input, task.output, image,
+                     strips > 1 ? fmt::format("{} in {} strips", place, strips) : place);
 }
 
 /// Runs a job's files, and tells the user of each as it ends.
@@ -109,24 +105,16 @@ class FileRun {
   void failed(const FileTask& task, const std::exception_ptr& failure) {
     summary_.add_other(task, "failed", failure_message(failure));
     progress_.erase();
-    if (batch_) {
-      status_ = std::max(status_, report_file_failure(task.input, failure));
-      return;
-    }
-    try {
-      std::rethrow_exception(failure);
-    } catch (const std::exception& error) {
-      status_ = report_failure(error);
-    }
+    status_ = std::max(status_, batch_ ? report_file_failure(task.input, failure) : report_failure(failure));
   }
 
   void done(const FileTask& task, const FileResult& result) {
     summary_.add_done(task, result);
     if (options_.verbose || !result.warnings.empty()) progress_.erase();
-    for (const std::string& warning : result.warnings) log_warning(task.input + ": " + warning);
+    log_warnings(task.input, result.warnings);
     if (batch_) return log_detail(task.output.empty() ? "filtered " + task.input : "wrote " + task.output);
     if (options_.json || options_.quiet) return;
-    const std::string line = result_line(task, result, summary_.place());
+    const std::string line = still_line(task, result, summary_.place());
     task.output == "-" ? log_info(line) : print(line + "\n");
   }
 
@@ -164,11 +152,7 @@ ExitStatus run_on_files(const Options& options) {
   for (const FileTask& task : tasks) refuse_overwriting({task.output}, chain_files);
   if (options.dry_run) return show_plan(options, job, tasks);
   if (options.compare) return compare_on_folder(options, job, tasks);
-  if (!tasks.empty() && tasks.front().output == "-") {
-    if (options.json) throw UsageError("--json and the image would both go to stdout; give -o a file");
-    if (isatty(results_descriptor()) != 0)
-      throw UsageError("stdout is a terminal; pipe it, or give -o a file");
-  }
+  if (!tasks.empty()) refuse_unusable_stdout(options, tasks.front());
   const auto is_image = [](const FileTask& task) {
     return task.action != Action::skip || !task.output.empty();
   };

@@ -4,21 +4,24 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "bench/json.hpp"
 #include "cli/compare/video_compare.hpp"
+#include "cli/job/job_options.hpp"
 #include "cli/job/job_summary.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/progress_bar.hpp"
 #include "io/interrupt.hpp"
 #include "io/video_format.hpp"
+#include "pipeline/failure.hpp"
 #include "pipeline/live/live_session.hpp"
 #include "pipeline/video/video_job.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using bench::Json;
+using bench::or_null;
 
 double rate_of(const VideoResult& video) {
   return video.seconds > 0 ? video.frames / video.seconds : 0;
@@ -27,19 +30,15 @@ double rate_of(const VideoResult& video) {
 Json document_of(const ParsedChain& chain, const FileTask& task, const FileResult& result) {
   const VideoResult& video = result.video.value();
   const FrameReport& report = result.report;
-  Json stages = Json::array();
-  for (std::size_t i = 0; i < std::min(chain.size(), report.execution.stages.size()); ++i) {
-    stages.push_back({{"name", chain[i].filter.name}, {"ran_on", to_string(report.execution.stages[i])}});
-  }
   Json document{{"chain", to_string(chain)},
                 {"input", task.input},
-                {"output", video.file.empty() ? Json() : Json(video.file)},
+                {"output", or_null(video.file)},
                 {"status", result.failure      ? "failed"
                            : video.interrupted ? "interrupted"
                                                : "done"},
                 {"width", result.output.width},
                 {"height", result.output.height},
-                {"encoding", video.encoding.empty() ? Json() : Json(video.encoding)},
+                {"encoding", or_null(video.encoding)},
                 {"frames", video.frames},
                 {"dropped", video.dropped},
                 {"seconds", video.seconds},
@@ -47,13 +46,13 @@ Json document_of(const ParsedChain& chain, const FileTask& task, const FileResul
                 {"latency_ms", 1000 * video.latency_seconds},
                 {"backend", video.frames > 0 ? Json(to_string(report.backend)) : Json()},
                 {"device", report.device != nullptr ? Json(report.device->name) : Json()},
-                {"stages", stages},
+                {"stages", stages_json(chain, report)},
                 {"warnings", result.warnings}};
   if (result.failure) document["error"] = failure_message(result.failure);
   return document;
 }
 
-std::string result_line(const FileJob& job, const FileTask& task, const FileResult& result) {
+std::string video_line(const FileJob& job, const FileTask& task, const FileResult& result) {
   const VideoResult& video = result.video.value();
   JobSummary summary(job.chain, false);
   summary.add_done(task, result);
@@ -63,11 +62,7 @@ std::string result_line(const FileJob& job, const FileTask& task, const FileResu
   if (job.video.realtime || is_camera(task.input)) {
     facts += fmt::format(", {} dropped, latency {:.0f} ms", video.dropped, 1000 * video.latency_seconds);
   }
-  return fmt::format("{} {} ({}), filtered on {}", video.file.empty() ? "discarded the result of" : "wrote",
-                     video.file.empty()  ? task.input
-                     : video.file == "-" ? "standard output"
-                                         : video.file,
-                     facts, summary.place());
+  return result_line(task.input, video.file, facts, summary.place());
 }
 
 void log_leftover(const FileTask& task, const FileResult& result) {
@@ -78,7 +73,7 @@ void log_leftover(const FileTask& task, const FileResult& result) {
 
 ExitStatus report(const Options& options, const FileJob& job, const FileTask& task, const FileResult& result,
                   bool windowed) {
-  for (const std::string& warning : result.warnings) log_warning(task.input + ": " + warning);
+  log_warnings(task.input, result.warnings);
   if (options.json) print_json(document_of(*job.chain, task, result));
   const auto tell = [&](const std::string& line) {
     task.output == "-" ? log_info(line) : print(line + "\n");
@@ -91,8 +86,8 @@ ExitStatus report(const Options& options, const FileJob& job, const FileTask& ta
   }
   if (options.json || options.quiet || result.video->frames == 0) return ExitStatus::done;
   // A window's result is the chain alone, ready for $(...).
-  if (!windowed) tell(result_line(job, task, result));
-  if (windowed && !result.video->file.empty()) log_info(result_line(job, task, result));
+  if (!windowed) tell(video_line(job, task, result));
+  if (windowed && !result.video->file.empty()) log_info(video_line(job, task, result));
   return ExitStatus::done;
 }
 
@@ -100,8 +95,7 @@ ExitStatus report(const Options& options, const FileJob& job, const FileTask& ta
 
 bool is_moving(const Options& options) {
   const std::string& input = options.inputs.front();
-  return options.show || options.watch || options.frames || options.duration || options.realtime ||
-         options.size || options.fps || !options.codec.empty() || is_camera(input) ||
+  return options.show || options.watch || options.video != VideoSettings() || is_camera(input) ||
          is_video_extension(options.format) || is_video_extension(extension_of(options.output)) ||
          (!(input == "-" && isatty(STDIN_FILENO) != 0) && is_video(input));
 }
@@ -124,12 +118,8 @@ FileResult filter_video(const Options& options, const FileJob& job, const FileTa
 }
 
 ExitStatus video_command(const Options& options, const FileJob& job, const FileTask& task) {
-  if (task.output == "-") {
-    if (options.json) throw UsageError("--json and the video would both go to stdout; give -o a file");
-    if (isatty(results_descriptor()) != 0)
-      throw UsageError("stdout is a terminal; pipe it, or give -o a file");
-  }
-  if (!options.codec.empty() && task.format != nullptr) {
+  refuse_unusable_stdout(options, task);
+  if (!options.video.codec.empty() && task.format != nullptr) {
     throw UsageError(fmt::format("--codec is for videos, and {} is an image", task.output));
   }
   const InterruptScope interrupts;

@@ -14,17 +14,28 @@ namespace {
 
 using enum Command;
 
-OptionSpec flag(std::string name, bool Options::*field, std::string help) {
+template <class Field>
+Field& field_of(Options& options, Field Options::*field) {
+  return options.*field;
+}
+
+template <class Field>
+Field& field_of(Options& options, Field VideoSettings::*field) {
+  return options.video.*field;
+}
+
+template <class Owner>
+OptionSpec flag(std::string name, bool Owner::*field, std::string help) {
   return {std::move(name), "", "", std::move(help),
-          [field](Options& options, const std::string&) { options.*field = true; }};
+          [field](Options& options, const std::string&) { field_of(options, field) = true; }};
 }
 
 /// `parse(name, text)` gives the field's value.
-template <class Field, class Parse>
-OptionSpec value(const std::string& name, std::string value_name, Field Options::*field, Parse parse,
+template <class Field, class Owner, class Parse>
+OptionSpec value(const std::string& name, std::string value_name, Field Owner::*field, Parse parse,
                  std::string help) {
   return {name, "", std::move(value_name), std::move(help),
-          [=](Options& options, const std::string& given) { options.*field = parse(name, given); }};
+          [=](Options& options, const std::string& given) { field_of(options, field) = parse(name, given); }};
 }
 
 OptionSpec with_letter(std::string letter, OptionSpec option) {
@@ -90,6 +101,7 @@ int as_matrix_side(const std::string& name, const std::string& text) {
 
 std::vector<OptionGroup> make_option_table() {
   using O = Options;
+  using V = VideoSettings;
   const OptionSpec device = value("--device", "N|NAME|gpu|all", &O::device, as_text,
                                   "A device from `cvocl devices`; also CVOCL_DEVICE");
   const OptionSpec report = value("--report", "FILE.html", &O::report, as_text, "Write a page with charts");
@@ -101,7 +113,7 @@ std::vector<OptionGroup> make_option_table() {
         value("--format", "EXT", &O::format, as_text, "The output's format, such as png or webp"),
         value("--quality", "N", &O::quality, integer_in(0, 100), "For lossy formats (default 90)"),
         flag("--strip", &O::strip, "Leave out metadata"),
-        value("--background", "COLOUR", &O::background, as_text,
+        value("--background", "COLOUR", &O::background, parse_colour,
               "Behind transparency, for formats without it (default white)")}},
       {"Input",
        {run, explain},
@@ -137,12 +149,12 @@ std::vector<OptionGroup> make_option_table() {
        {run},
        {flag("--show", &O::show, "Open a window"),
         flag("--watch", &O::watch, "Reload .cl files when they are saved"),
-        value("--frames", "N", &O::frames, integer_in(1, 2'000'000'000), "Stop after N frames"),
-        value("--duration", "TIME", &O::duration, parse_seconds, "Stop after TIME, such as 10 or 2m"),
-        flag("--realtime", &O::realtime, "Pace a file like a camera"),
-        value("--size", "WxH", &O::size, parse_size, "The camera's frame size"),
-        value("--fps", "N", &O::fps, real_in(0.01, 10000), "The camera's frame rate"),
-        value("--codec", "NAME", &O::codec, as_text, "The video encoder")}},
+        value("--frames", "N", &V::frames, integer_in(1, 2'000'000'000), "Stop after N frames"),
+        value("--duration", "TIME", &V::duration, parse_seconds, "Stop after TIME, such as 10 or 2m"),
+        flag("--realtime", &V::realtime, "Pace a file like a camera"),
+        value("--size", "WxH", &V::size, parse_size, "The camera's frame size"),
+        value("--fps", "N", &V::fps, real_in(0.01, 10000), "The frame rate of a camera or a repeated still"),
+        value("--codec", "NAME", &V::codec, as_text, "The video encoder")}},
       {"Explaining", {explain}, {flag("--source", &O::source, "Print each pass's OpenCL program")}},
       {"Listing", {list}, {flag("--markdown", &O::markdown, "As Markdown tables")}},
       {"Device", {devices, doctor, bench, tune, check}, {device}},
@@ -169,7 +181,7 @@ std::vector<OptionGroup> make_option_table() {
        {tune},
        {value("--budget", "TIME", &O::budget, parse_seconds,
               "How long to search on each device (default 60s)"),
-        value("--size", "WxH", &O::size, parse_size, "The image size to tune for"),
+        value("--size", "WxH", &O::tuning_size, parse_size, "The image size to tune for"),
         value("--only", "LIST", &O::only, as_list, "Rows of the standard table, such as median"),
         flag("--reset", &O::reset, "Forget the device's stored shapes")}},
       {"Results",

@@ -10,17 +10,13 @@
 
 #include "core/error.hpp"
 #include "core/param.hpp"
+#include "io/names.hpp"
 
 namespace cvocl::cli {
 namespace {
 
 [[noreturn]] void refuse(const std::string& option, const std::string& text, std::string_view form) {
   throw UsageError(fmt::format("{} cannot be \"{}\"; it takes {}", option, text, form));
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
 }
 
 /// A number and then one of `units`, multiplied out.
@@ -90,6 +86,29 @@ Options::Shard parse_shard(const std::string& option, const std::string& text) {
   const std::optional<cv::Point> shard = pair_of(text, '/', 1'000'000);
   if (!shard || shard->x > shard->y) refuse(option, text, "I/N with I from 1 to N, such as 2/8");
   return {shard->x, shard->y};
+}
+
+std::array<int, 3> parse_colour(const std::string& option, const std::string& text) {
+  if (text == "white") return {255, 255, 255};
+  if (text == "black") return {0, 0, 0};
+  if (text == "gray" || text == "grey") return {128, 128, 128};
+  const std::string hex = text.substr(text.starts_with('#') ? 1 : 0);
+  const bool digits = std::ranges::all_of(hex, [](unsigned char c) { return std::isxdigit(c) != 0; });
+  if (digits && (hex.size() == 6 || (hex.size() == 3 && text.starts_with('#')))) {
+    const std::size_t width = hex.size() / 3;
+    const auto part = [&](int i) {
+      return std::stoi(hex.substr(i * width, width), nullptr, 16) * (width == 1 ? 17 : 1);
+    };
+    return {part(0), part(1), part(2)};
+  }
+  const std::vector<std::string> levels = split(text, text.find('/') == std::string::npos ? ',' : '/');
+  if (text.find_first_not_of("0123456789,/") != std::string::npos ||
+      (levels.size() != 1 && levels.size() != 3)) {
+    throw UsageError(fmt::format(
+        "{} takes white, black, gray, #RRGGBB, R,G,B or one level of 0..255, not \"{}\"", option, text));
+  }
+  const auto part = [&](std::size_t i) { return parse_integer(option, levels[i % levels.size()], 0, 255); };
+  return {part(0), part(1), part(2)};
 }
 
 std::vector<std::string> split(const std::string& text, char separator) {

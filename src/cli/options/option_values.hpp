@@ -2,6 +2,7 @@
 
 // Option values from text. Each throws UsageError with the option's name and the form that it takes.
 
+#include <array>
 #include <opencv2/core/types.hpp>
 #include <string>
 #include <vector>
@@ -20,6 +21,9 @@ double parse_seconds(const std::string& option, const std::string& text);
 cv::Size parse_size(const std::string& option, const std::string& text);
 /// "2/8"
 Options::Shard parse_shard(const std::string& option, const std::string& text);
+/// "white", "#ff8000", "255,128,0" or one level, as RGB.
+std::array<int, 3> parse_colour(const std::string& option, const std::string& text);
+
 std::vector<std::string> split(const std::string& text, char separator);
 
 }  // namespace cvocl::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "engine/executor.hpp"
+#include "pipeline/video_settings.hpp"
 
 namespace cvocl::cli {
 
@@ -45,7 +47,7 @@ struct Options {
   std::optional<int> quality;
   bool strip = false;
   bool fast_shrink = false;
-  std::string background;
+  std::optional<std::array<int, 3>> background;
   std::uint64_t max_pixels = 1'000'000'000;
 
   struct Shard {
@@ -61,13 +63,7 @@ struct Options {
 
   bool show = false;
   bool watch = false;
-  std::optional<int> frames;
-  /// In seconds.
-  std::optional<double> duration;
-  bool realtime = false;
-  std::optional<cv::Size> size;
-  std::optional<double> fps;
-  std::string codec;
+  VideoSettings video;
 
   /// explain
   bool source = false;
@@ -76,6 +72,7 @@ struct Options {
 
   /// bench and tune
   std::vector<cv::Size> sizes;
+  std::optional<cv::Size> tuning_size;
   std::vector<std::string> only;
   std::optional<int> matrix_side;
   /// "host", "events", or empty to choose.

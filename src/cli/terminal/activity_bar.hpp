@@ -1,26 +1,31 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "bench/sampling.hpp"
-#include "cli/options/options.hpp"
+#include "cli/terminal/status_line.hpp"
 
 namespace cvocl::cli {
 
-/// A bar on stderr, if that is a terminal, for work whose steps differ too much for a ProgressBar's rate.
+/// A bar for work whose steps differ too much for a ProgressBar's rate.
 class ActivityBar {
  public:
-  explicit ActivityBar(const Options& options);
-  ~ActivityBar() { erase(); }
-  ActivityBar(const ActivityBar&) = delete;
-  ActivityBar& operator=(const ActivityBar&) = delete;
+  explicit ActivityBar(bool wanted) : line_(wanted) {}
 
-  void show(std::string_view activity, double done);
-  void erase();
+  void erase() { line_.erase(); }
+
   /// For the `index`-th of `count` equal parts of the work.
-  bench::Progress part(std::size_t index = 0, std::size_t count = 1);
+  bench::Progress part(std::size_t index = 0, std::size_t count = 1) {
+    return [=, this](std::string_view activity, double done) {
+      const double whole = std::clamp((index + done) / count, 0.0, 1.0);
+      line_.show(fmt::format("{} {:3.0f}%  {}", gauge(whole, 24), 100 * whole, activity));
+    };
+  }
 
  private:
-  bool enabled_;
-  std::string shown_;
+  StatusLine line_;
 };
 
 }  // namespace cvocl::cli

@@ -9,10 +9,10 @@
 #include <cerrno>
 #include <cstdlib>
 #include <mutex>
-#include <nlohmann/json.hpp>
 #include <opencv2/core/utils/logger.hpp>
 #include <system_error>
 
+#include "bench/json.hpp"
 #include "core/error.hpp"
 
 namespace cvocl::cli {
@@ -76,7 +76,7 @@ void print(std::string_view text) {
 }
 
 void print_json(const nlohmann::ordered_json& document) {
-  print(document.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
+  print(bench::json_text(document, 2) + '\n');
 }
 
 void set_verbosity(Verbosity verbosity) {
@@ -91,6 +91,10 @@ void log_error(std::string_view message) {
 
 void log_warning(std::string_view message) {
   logger().warn("warning: {}", message);
+}
+
+void log_warnings(const std::string& file, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) log_warning(fmt::format("{}: {}", file, warning));
 }
 
 void log_info(std::string_view message) {

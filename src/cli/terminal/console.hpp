@@ -6,6 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cvocl::cli {
 
@@ -21,7 +22,7 @@ int results_descriptor();
 
 /// Writes to the real stdout, unbuffered. Throws IoError.
 void print(std::string_view text);
-/// Bytes that are not UTF-8, as file names may hold, become U+FFFD.
+/// Indented, as bench::json_text gives it.
 void print_json(const nlohmann::ordered_json& document);
 
 enum class Verbosity { quiet, normal, verbose };
@@ -29,6 +30,7 @@ void set_verbosity(Verbosity verbosity);
 
 void log_error(std::string_view message);
 void log_warning(std::string_view message);
+void log_warnings(const std::string& file, const std::vector<std::string>& warnings);
 /// Hidden by --quiet.
 void log_info(std::string_view message);
 /// Shown by --verbose.

@@ -25,34 +25,27 @@ std::string clock_time(double seconds) {
 }  // namespace
 
 ProgressBar::ProgressBar(std::optional<std::size_t> total, std::string unit, bool wanted)
-    : total_(total), unit_(std::move(unit)), enabled_(wanted && isatty(STDERR_FILENO) != 0) {
-  if (enabled_) draw();
+    : total_(total), unit_(std::move(unit)), line_(wanted) {
+  if (line_.enabled()) draw();
 }
 
 void ProgressBar::advance() {
   ++done_;
-  if (enabled_ && (!drawn_ || done_ == 1 || since_drawn_.seconds() > 0.1)) draw();
-}
-
-void ProgressBar::erase() {
-  if (drawn_) std::fputs("\r\x1b[K", stderr);
-  drawn_ = false;
+  if (line_.enabled() && (!line_.is_shown() || done_ == 1 || since_drawn_.seconds() > 0.1)) draw();
 }
 
 void ProgressBar::draw() {
   const double rate = done_ / since_start_.seconds();
   std::string line = total_ ? fmt::format("{}/{}", done_, *total_) : std::to_string(done_);
   if (done_ > 0) line += fmt::format("  {:.1f} {}/s", rate, unit_);
-  // A line that wraps cannot be drawn over.
-  const int columns = terminal_columns() - 1;
+
   if (total_) {
     const std::size_t total = std::max({*total_, done_, std::size_t{1}});
     if (done_ > 0) line += fmt::format("  {} left", clock_time((total - done_) / rate));
-    const int width = std::min(30, columns - 48);
-    if (width >= 5) line = fmt::format("[{:<{}}] {}", std::string(width * done_ / total, '='), width, line);
+    const int width = std::min(30, terminal_columns() - 49);
+    if (width >= 5) line = gauge(1.0 * done_ / total, width) + " " + line;
   }
-  std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, columns)).c_str(), stderr);
-  drawn_ = true;
+  line_.show(line);
   since_drawn_.lap();
 }
 

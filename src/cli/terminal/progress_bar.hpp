@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/terminal/status_line.hpp"
 #include "pipeline/stopwatch.hpp"
 
 namespace cvocl::cli {
@@ -12,22 +13,18 @@ namespace cvocl::cli {
 class ProgressBar {
  public:
   /// With no total it only counts. `unit` is a plural, such as "images".
-  ProgressBar(std::optional<std::size_t> total, std::string unit, bool wanted = true);
-  ~ProgressBar() { erase(); }
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
+  ProgressBar(std::optional<std::size_t> total, std::string unit, bool wanted);
 
   void advance();
   /// Makes room for a message. The next advance() draws it again.
-  void erase();
+  void erase() { line_.erase(); }
 
  private:
   void draw();
 
   std::optional<std::size_t> total_;
   std::string unit_;
-  bool enabled_;
-  bool drawn_ = false;
+  StatusLine line_;
   std::size_t done_ = 0;
   Stopwatch since_start_;
   Stopwatch since_drawn_;

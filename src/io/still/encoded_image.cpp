@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
+#include <map>
 #include <span>
 
 #include "core/error.hpp"
@@ -35,11 +37,39 @@ const char* quietly(const Search& search) {
   return loader;
 }
 
-bool is_animated_png(VipsSource* source) {
-  unsigned char* bytes = nullptr;
-  const gint64 size = vips_source_sniff_at_most(source, &bytes, 16384);
-  const std::string_view start(reinterpret_cast<const char*>(bytes), std::max<gint64>(size, 0));
-  return start.find(std::string_view("\0\0\0\010acTL", 8)) < start.find("IDAT");
+std::uint32_t big_endian(std::span<const unsigned char> bytes) {
+  std::uint32_t number = 0;
+  for (const unsigned char byte : bytes) number = number << 8 | byte;
+  return number;
+}
+
+/// The chunks before a PNG's pixels, by name. Each is a size, a name, its data and a checksum.
+std::map<std::string, std::span<const unsigned char>> leading_chunks(std::span<const unsigned char> png) {
+  std::map<std::string, std::span<const unsigned char>> chunks;
+  for (std::size_t at = 8; at + 12 <= png.size();) {
+    const std::size_t size = big_endian(png.subspan(at, 4));
+    const std::string name(&png[at + 4], &png[at + 8]);
+    if (name == "IDAT" || size > png.size() - at - 12) break;
+    chunks[name] = png.subspan(at + 8, size);
+    at += 12 + size;
+  }
+  return chunks;
+}
+
+Warnings caveats_of_png(std::span<const unsigned char> png) {
+  const auto chunks = leading_chunks(png);
+  Warnings caveats;
+  if (chunks.contains("acTL")) caveats.emplace_back("it is an animated PNG; only its first frame is read");
+  // A profile overrides the gamma, and viewers take a file with neither for about 2.2.
+  if (!chunks.contains("gAMA") || chunks.contains("iCCP") || chunks.contains("sRGB")) return caveats;
+  const double gamma = 1e5 / big_endian(chunks.at("gAMA"));
+  if (std::isfinite(gamma) && std::abs(gamma - 2.2) > 0.1) {
+    caveats.push_back(
+        fmt::format("its gamma of {:.3g} (gAMA) is not kept, so viewers that honour it show the result {}; "
+                    "gamma:{:.3g} in the chain makes up for that",
+                    gamma, gamma < 2.2 ? "darker" : "lighter", 2.2 / gamma));
+  }
+  return caveats;
 }
 
 /// Walks a GIF's blocks, since its decoder takes a cut in a later frame for the end of the animation.
@@ -90,12 +120,12 @@ void EncodedImage::examine() {
     if (tiff.odd_samples && vips_type_find("VipsOperation", kMagickLoader) != 0) {
       loader_ = kMagickLoader;
       map_bytes();
-      caveat_ = "its unusual samples are read at 16 bits, and within 0..1 if they are floats";
+      caveats_ = {"its unusual samples are read at 16 bits, and within 0..1 if they are floats"};
     }
   } else if (loader_is("Nsgif")) {
     lacks_pages = gif_ends_within_block(bytes());
-  } else if (loader_is("Png") && is_animated_png(source)) {
-    caveat_ = "it is an animated PNG; only its first frame is read";
+  } else if (loader_is("Png")) {
+    caveats_ = caveats_of_png(bytes());
   }
   if (lacks_pages) fail_to_read(path_, "it is cut short; its last pages are missing");
 }
@@ -144,7 +174,7 @@ const char* streaming_loader_of(const std::string& path) {
 }
 
 void fail_to_read(const std::string& path, std::string_view reason) {
-  throw IoError(fmt::format("cannot read {}: {}", path == "-" ? "standard input" : path, reason));
+  throw IoError(fmt::format("cannot read {}: {}", input_title(path), reason));
 }
 
 }  // namespace cvocl

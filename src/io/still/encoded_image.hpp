@@ -21,8 +21,8 @@ class EncodedImage {
   [[nodiscard]] bool is_jpeg() const;
   /// The whole file.
   [[nodiscard]] std::span<const unsigned char> bytes() const;
-  /// What the loader will lose without saying so, if anything.
-  [[nodiscard]] const std::string& caveat() const { return caveat_; }
+  /// What the loader will lose without saying so.
+  [[nodiscard]] const Warnings& caveats() const { return caveats_; }
 
  private:
   struct BlobRelease {
@@ -41,7 +41,7 @@ class EncodedImage {
   /// For a loader that takes only memory.
   std::unique_ptr<VipsBlob, BlobRelease> bytes_;
   const char* loader_ = nullptr;
-  std::string caveat_;
+  Warnings caveats_;
   bool premultiplied_floats_ = false;
 };
 

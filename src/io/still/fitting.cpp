@@ -66,10 +66,7 @@ class Fitting {
   }
 
  private:
-  void warn(std::string_view loss) {
-    const std::string warning = fmt::format("{} {}", format_.name, loss);
-    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
-  }
+  void warn(std::string_view loss) { add_warnings(warnings_, {fmt::format("{} {}", format_.name, loss)}); }
 
   /// Whether `test` holds for any sample of the given channel, or of any channel.
   template <class Test>

@@ -12,6 +12,7 @@
 #include "io/still/encoded_image.hpp"
 #include "io/still/libjpeg.hpp"
 #include "io/still/metadata.hpp"
+#include "io/still/plain_pixels.hpp"
 #include "io/test_input.hpp"
 
 namespace cvocl {
@@ -20,8 +21,8 @@ namespace {
 using vips::VImage;
 
 /// From "VipsForeignLoadJpegSource" or "jpegload_source". Null for a format that is not written.
-const StillFormat* format_of_loader(std::string loader) {
-  std::ranges::transform(loader, loader.begin(), [](unsigned char c) { return std::tolower(c); });
+const StillFormat* format_of_loader(std::string_view name) {
+  const std::string loader = lower_case(name);
   for (const auto& [part, extension] : {std::pair{"jpeg", "jpg"},
                                         {"png", "png"},
                                         {"tiff", "tif"},
@@ -47,93 +48,6 @@ const StillFormat& format_for_copy(const VImage& image) {
   if (image.format() == VIPS_FORMAT_FLOAT) return find_format("tif");
   return own != nullptr ? *own : find_format("png");
 }
-
-/// Gray or RGB, with alpha or without, in a colour space that filters and viewers understand.
-VImage with_plain_colours(VImage image, Warnings& warnings) {
-  if (image.coding() == VIPS_CODING_RAD) image = image.rad2float();
-  switch (image.interpretation()) {
-    case VIPS_INTERPRETATION_CMYK:
-      image = image.icc_transform("srgb", VImage::option()
-                                              ->set("embedded", true)
-                                              ->set("input_profile", "cmyk")
-                                              ->set("depth", image.format() == VIPS_FORMAT_UCHAR ? 8 : 16));
-      break;
-    case VIPS_INTERPRETATION_LAB:
-    case VIPS_INTERPRETATION_LABQ:
-    case VIPS_INTERPRETATION_LABS:
-    case VIPS_INTERPRETATION_XYZ:
-      image = image.colourspace(image.coding() == VIPS_CODING_LABQ ? VIPS_INTERPRETATION_sRGB
-                                                                   : VIPS_INTERPRETATION_RGB16);
-      image = image.copy();
-      image.remove(VIPS_META_ICC_NAME);
-      break;
-    default:
-      break;
-  }
-  if (image.bands() <= 4) return image;
-  warnings.push_back(fmt::format("it has {} channels; only the first 3 are read", image.bands()));
-  return image.extract_band(0, VImage::option()->set("n", 3));
-}
-
-/// 8-bit, 16-bit or float, with white at the top of the range.
-VImage with_plain_samples(const VImage& image) {
-  const VipsBandFormat format = image.format();
-  if (has_field(image, "ppm-max-value") && format != VIPS_FORMAT_FLOAT) {
-    const double white = image.get_double("ppm-max-value");
-    if (white == 255 || white == 65535) return image;
-    return image.linear((white < 256 ? 255 : 65535) / white, 0.5)
-        .cast(white < 256 ? VIPS_FORMAT_UCHAR : VIPS_FORMAT_USHORT);
-  }
-  switch (format) {
-    case VIPS_FORMAT_CHAR:
-      return (image + 128).cast(VIPS_FORMAT_UCHAR);
-    case VIPS_FORMAT_SHORT:
-      return (image + 32768).cast(VIPS_FORMAT_USHORT);
-    case VIPS_FORMAT_UINT:
-      return image.linear(0x1p-32, 0);
-    case VIPS_FORMAT_INT:
-      return image.linear(0x1p-32, 0.5);
-    case VIPS_FORMAT_DOUBLE:
-      return image.cast(VIPS_FORMAT_FLOAT);
-    case VIPS_FORMAT_COMPLEX:
-    case VIPS_FORMAT_DPCOMPLEX:
-      vips_error("samples", "%s", "complex numbers are not pixels");
-      throw vips::VError();
-    default:
-      return image;
-  }
-}
-
-/// How stored pixels become upright: transposed first, then mirrored.
-struct Turn {
-  bool transpose = false;
-  bool mirror_x = false;
-  bool mirror_y = false;
-
-  bool operator==(const Turn&) const = default;
-
-  static Turn of(const VImage& image) {
-    const int exif = vips_image_get_orientation(image.get_image());
-    return {exif >= 5, exif == 2 || exif == 3 || exif == 6 || exif == 7,
-            exif == 3 || exif == 4 || exif == 7 || exif == 8};
-  }
-
-  /// Puts a band of stored rows, which starts at row `top`, in its place in the upright image.
-  void place(const cv::Mat& band, int top, cv::Mat& upright) const {
-    cv::Rect area(0, top, band.cols, band.rows);
-    if (transpose) area = {area.y, area.x, area.height, area.width};
-    if (mirror_x) area.x = upright.cols - area.br().x;
-    if (mirror_y) area.y = upright.rows - area.br().y;
-    cv::Mat target = upright(area);
-    if (transpose) cv::transpose(band, target);
-    const cv::Mat& from = transpose ? target : band;
-    if (mirror_x || mirror_y) {
-      cv::flip(from, target, mirror_x && mirror_y ? -1 : mirror_x ? 1 : 0);
-    } else if (!transpose) {
-      band.copyTo(target);
-    }
-  }
-};
 
 }  // namespace
 
@@ -189,12 +103,12 @@ struct StillReader::State {
   [[nodiscard]] int first_row() const { return animated() ? page * page_height() : 0; }
 
   void open(const std::string& path) {
-    if (path.starts_with("test:")) {
+    if (is_test_input(path)) {
       generated = test_input_shape(path);
       return;
     }
     file.emplace(path);
-    if (!file->caveat().empty()) warnings.push_back(file->caveat());
+    warnings = file->caveats();
   }
 
   void load() {
@@ -215,7 +129,7 @@ struct StillReader::State {
     image = file->load(settings);
     turn = Turn::of(image);
     plain_jpeg = file->is_jpeg() && (image.bands() == 1 || image.bands() == 3);
-    image = with_plain_samples(with_plain_colours(image, warnings));
+    image = with_plain_pixels(image, warnings);
     rows_decoded = 0;
   }
 

@@ -109,7 +109,7 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
                      const WriteOptions& options) {
   const StillFormat& format = options.format != nullptr ? *options.format : find_format(extension_of(path));
   const auto fail = [&](std::string_view reason) {
-    throw IoError(fmt::format("cannot write {}: {}", path == "-" ? "standard output" : path, reason));
+    throw IoError(fmt::format("cannot write {}: {}", output_title(path), reason));
   };
   Warnings warnings;
   if (pages.size() > 1 && format.pages == StillFormat::Pages::one) {

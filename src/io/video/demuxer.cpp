@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <thread>
 
+#include "io/names.hpp"
+
 namespace cvocl::video {
 namespace {
 
@@ -19,8 +21,7 @@ bool says_cut_short(const std::string& complaint) {
 }  // namespace
 
 Demuxer::Demuxer(VideoReadRequest request)
-    : request_(std::move(request)),
-      action_("cannot read " + (request_.path == "-" ? "standard input" : request_.path)) {
+    : request_(std::move(request)), action_("cannot read " + input_title(request_.path)) {
   take_logged_error();
   request_.camera ? open_camera(*request_.camera) : open_file();
   const int index = av_find_best_stream(context_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);

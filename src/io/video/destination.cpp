@@ -7,12 +7,14 @@
 #include <filesystem>
 #include <utility>
 
+#include "io/names.hpp"
+
 namespace cvocl::video {
 
 namespace fs = std::filesystem;
 
 Destination::Destination(const VideoWriteRequest& request)
-    : path_(request.path), action_("cannot write " + (path_ == "-" ? "standard output" : path_)) {
+    : path_(request.path), action_("cannot write " + output_title(path_)) {
   constexpr int kBufferBytes = 1 << 18;
   constexpr int kPipeBytes = 1 << 20;
   // A limit on the file's size is then an error like a full disk, and not the end of the process.

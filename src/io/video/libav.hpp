@@ -16,6 +16,7 @@ extern "C" {
 #include <vector>
 
 #include "core/error.hpp"
+#include "io/warnings.hpp"
 
 namespace cvocl::video {
 
@@ -30,7 +31,6 @@ using Owned = std::unique_ptr<Object, Freer<Object, Free>>;
 using Packet = Owned<AVPacket, av_packet_free>;
 using Picture = Owned<AVFrame, av_frame_free>;
 using Codec = Owned<AVCodecContext, avcodec_free_context>;
-using Warnings = std::vector<std::string>;
 
 inline void free_io(AVIOContext** io) {
   av_freep(static_cast<void*>(&(*io)->buffer));

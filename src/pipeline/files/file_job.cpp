@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "io/interrupt.hpp"
 #include "ocl/build_error.hpp"
+#include "pipeline/files/outline.hpp"
 #include "pipeline/serial_opencv.hpp"
 #include "pipeline/stopwatch.hpp"
 
@@ -25,12 +25,6 @@ SharedChain shrink_on_load(const SharedChain& chain, StillReader& reader) {
                                           args.has("method") ? ":method=" + args.text("method") : ""))
                       .front();
   return std::make_shared<const ParsedChain>(std::move(exact));
-}
-
-void add_warnings(Warnings& all, const Warnings& more) {
-  for (const std::string& warning : more) {
-    if (std::ranges::count(all, warning) == 0) all.push_back(warning);
-  }
 }
 
 void filter_file(const FileJob& job, const FileTask& task, StillReader& reader, Worker& worker,
@@ -76,55 +70,27 @@ struct Opened {
 JobOutline outline_job(const FileJob& job, std::span<const FileTask* const> queue,
                        std::vector<Opened>& opened) {
   constexpr std::size_t kMostTries = 16;
-  JobOutline outline{.chain = *job.chain, .frames = queue.size(), .device_named = !job.run.device.empty()};
+
   for (const FileTask* task : queue.first(std::min(queue.size(), kMostTries))) {
     Opened& file = opened.emplace_back();
     try {
       file.reader = std::make_unique<StillReader>(task->input, job.read);
-      outline.stages = bind_chain(*job.chain, file.reader->shape());
-      outline.frames = queue.size() - 1 + file.reader->page_count();
-      outline.relative_size = relative_size(queue, file.reader->shape(), job.read);
-      break;
+      return outline_stills(job, queue, *file.reader);
     } catch (const Error&) {
       if (!file.reader) file.failure = std::current_exception();
     }
   }
-  return outline;
+  return {.chain = *job.chain, .frames = queue.size(), .device_named = !job.run.device.empty()};
 }
 
 }  // namespace
-
-double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read) {
-  constexpr std::size_t kMostSamples = 8;
-  const std::size_t others = queue.size() - 1;
-  const std::size_t samples = std::min(others, kMostSamples);
-  double sum = 1;
-  for (std::size_t i = 1; i <= samples; ++i) {
-    const std::string& path = queue[i * others / samples]->input;
-    std::error_code missing;
-    double ratio = 1;
-    try {
-      // A pipe can be read only once.
-      if (std::filesystem::is_regular_file(path, missing)) {
-        ratio = 1.0 * StillReader(path, read).shape().bytes() / first.bytes();
-      }
-    } catch (const Error&) {
-      // The file is reported when its turn comes.
-    }
-    sum += ratio * others / samples;
-  }
-  return sum / queue.size();
-}
 
 BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
                         const std::function<void(const FileTask&, const FileResult&)>& finished) {
   if (job.fast_shrink && job.chain->front().filter.name != "resize") {
     throw UsageError("--fast-shrink needs a chain that starts with resize, as in resize:fit=512x512");
   }
-  std::vector<const FileTask*> queue;
-  for (const FileTask& task : tasks) {
-    if (task.action == FileTask::Action::filter && !task.video) queue.push_back(&task);
-  }
+  const std::vector<const FileTask*> queue = stills_to_filter(tasks);
   if (queue.empty()) return {Backend::cpu, "there is nothing to filter"};
 
   std::vector<Opened> opened;

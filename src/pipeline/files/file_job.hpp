@@ -44,7 +44,4 @@ struct FileResult {
 BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
                         const std::function<void(const FileTask&, const FileResult&)>& finished);
 
-/// JobOutline::relative_size, from the headers of a few files spread over `queue`.
-double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read);
-
 }  // namespace cvocl

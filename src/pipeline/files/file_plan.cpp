@@ -3,17 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
-#include <iostream>
 #include <numeric>
-#include <sstream>
 
 #include "core/error.hpp"
 #include "io/still.hpp"
 #include "io/video.hpp"
 #include "io/video_format.hpp"
 #include "pipeline/files/folder_walk.hpp"
-#include "pipeline/files/video_plan.hpp"
+#include "pipeline/files/output_names.hpp"
+#include "pipeline/files/paths.hpp"
 #include "pipeline/host.hpp"
 
 namespace cvocl {
@@ -22,100 +20,16 @@ namespace {
 namespace fs = std::filesystem;
 using Action = FileTask::Action;
 
-bool is_folder(const std::string& path) {
-  std::error_code error;
-  return path != "-" && fs::is_directory(path, error);
-}
-
-/// One name a line, or names ended by zero bytes as from `find -print0`.
-std::vector<std::string> read_list(const std::string& path) {
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  if (path != "-" && (!file || is_folder(path))) {
-    throw IoError(fmt::format("cannot read the list {}: {}", path,
-                              std::generic_category().message(file ? EISDIR : errno)));
-  }
-  std::stringstream text;
-  text << (path == "-" ? std::cin : file).rdbuf();
-  if (text.view().starts_with("\xFF\xFE") || text.view().starts_with("\xFE\xFF")) {
-    throw IoError(fmt::format("the list {} is in UTF-16; save it as UTF-8", path));
-  }
-  if (text.view().starts_with("\xEF\xBB\xBF")) text.ignore(3);
-  const char separator = text.view().find('\0') == std::string::npos ? '\n' : '\0';
-  std::vector<std::string> names;
-  for (std::string name; std::getline(text, name, separator);) {
-    if (separator == '\n' && name.ends_with('\r')) name.pop_back();
-    if (!name.empty()) names.push_back(name == "-" || name.starts_with("test:") ? "./" + name : name);
-  }
-  return names;
-}
-
-fs::path full_path(const std::string& path) {
-  return fs::absolute(path).lexically_normal();
-}
-
-/// The deepest folder that holds them all.
-fs::path common_folder(const std::vector<std::string>& paths) {
-  fs::path common = full_path(paths.front()).parent_path();
-  for (const std::string& path : paths) {
-    while (*full_path(path).lexically_relative(common).begin() == "..") common = common.parent_path();
-  }
-  return common;
-}
-
-/// The name of an input's output, before any folder or label is added.
-fs::path output_name(const std::string& input, fs::path name, const FileRequest& request) {
-  const bool named_as_image = format_of_path(input) != nullptr || substitute_format(input) != nullptr;
-  if (input.starts_with("test:")) name = "test.png";
-  std::string extension = is_video_extension(request.format) ? "" : request.format;
-  if (extension.empty()) {
-    if (format_of_path(name) != nullptr) return name;
-    const StillFormat* format = substitute_format(input);
-    std::error_code error;
-    if (format == nullptr && fs::is_regular_file(input, error)) format = sniff_format(input);
-    extension = format != nullptr ? format->extensions.front() : "png";
-  }
-  if (named_as_image || input.starts_with("test:")) return name.replace_extension(extension);
-  return name += (extension.starts_with('.') ? "" : ".") + extension;
-}
-
-FileTask plan_single(const FileRequest& request) {
-  if (request.moving) return plan_video(request);
-  FileTask task{.input = request.inputs.front(), .output = request.output};
-  if (request.discard) return task;
-  if (request.output.ends_with('/') || is_folder(request.output)) {
-    if (task.input == "-") throw UsageError("standard input has no name for a folder; give -o a file name");
-    task.output = request.output / output_name(task.input, fs::path(task.input).filename(), request);
-  } else if (request.output.empty() && task.input == "-") {
-    task.output = "-";
-  } else if (request.output.empty()) {
-    fs::path beside = output_name(task.input, task.input, request);
-    task.output = beside.replace_extension(request.label + beside.extension().string());
-  }
-
-  task.format = format_of_path(task.output);
-  if (!request.format.empty()) {
-    const StillFormat& asked = find_format(request.format);
-    if (task.format != nullptr && task.format != &asked) {
-      throw UsageError(fmt::format("--format {} contradicts the name {}; leave it out, or change the name",
-                                   request.format, task.output));
-    }
-    task.format = &asked;
-  } else if (fs::path(task.output).has_extension()) {
-    task.format = &find_format(extension_of(task.output));
-  }
-  return task;
-}
-
 std::vector<FileTask> plan_batch(const FileRequest& request) {
   if (!request.discard) {
     if (request.output.empty() || request.output == "-") {
       throw UsageError("a folder or several inputs need -o FOLDER/ for the results, or --discard");
     }
-    const bool names_folder = request.output.ends_with('/') || is_folder(request.output);
-    if (!names_folder && (identity_of(request.output) || std::ranges::none_of(request.inputs, is_folder)) &&
-        (identity_of(request.output) || format_of_path(request.output) != nullptr ||
-         is_video_extension(extension_of(request.output)))) {
+    const bool looks_like_file =
+        format_of_path(request.output) != nullptr || is_video_extension(extension_of(request.output));
+    if (!names_folder(request.output) &&
+        (identity_of(request.output) ||
+         (looks_like_file && std::ranges::none_of(request.inputs, is_folder)))) {
       throw UsageError(fmt::format(
           "-o {} names a file, but several images need a folder; end its name with /", request.output));
     }
@@ -127,7 +41,7 @@ std::vector<FileTask> plan_batch(const FileRequest& request) {
       task.output = request.output / video_output_name(relative, request.format);
       task.container = extension_of(task.output);
     } else if (task.action == Action::filter && !request.discard) {
-      task.output = request.output / output_name(task.input, relative, request);
+      task.output = request.output / still_output_name(task.input, relative, request.format);
       task.format = format_of_path(task.output);
     }
     tasks.push_back(std::move(task));

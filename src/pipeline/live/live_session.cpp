@@ -3,48 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "io/interrupt.hpp"
 #include "io/video_format.hpp"
+#include "pipeline/live/file_watch.hpp"
 #include "pipeline/live/live_feed.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "pipeline/video/video_job.hpp"
 
 namespace cvocl {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// Looks files up by name, which also sees an editor put a new file in the old one's place.
-class FileWatch {
- public:
-  /// True once for each change, after the files have stayed the same from one look to the next.
-  bool changed(const ParsedChain& chain) {
-    if (loaded_ && since_look_.seconds() < 0.1) return false;
-    since_look_.lap();
-    std::ranges::for_each(files_of(chain), [&](const std::string& file) { files_.insert(file); });
-    Versions now;
-    for (const std::string& file : files_) {
-      std::error_code error;
-      now[file] = {identity_of(file), fs::last_write_time(file, error), fs::file_size(file, error)};
-    }
-    const bool settled = std::exchange(seen_, now) == now;
-    if (!loaded_) loaded_ = now;
-    // A file that the last load brought in is new here, and has not changed.
-    loaded_->insert(now.begin(), now.end());
-    return settled && std::exchange(*loaded_, now) != now;
-  }
-
- private:
-  using Versions =
-      std::map<std::string, std::tuple<std::optional<FileIdentity>, fs::file_time_type, std::uintmax_t>>;
-
-  std::set<std::string> files_;
-  Versions seen_;
-  std::optional<Versions> loaded_;
-  Stopwatch since_look_;
-};
 
 class Session {
  public:
@@ -67,7 +35,8 @@ class Session {
       if (options_.watch && watch_.changed(*controls_.chain())) reload();
       if (!notice_.empty() && since_notice_.seconds() > 3) notify("");
       if (LiveFeed::Setting{controls_.chain(), controls_.backend} == news_.setting) since_current_.lap();
-      if (waiting_ != (since_current_.seconds() > 0.5)) waiting_ = !waiting_, stale_ = true;
+      const bool waiting = since_current_.seconds() > 0.5;
+      stale_ |= std::exchange(waiting_, waiting) != waiting;
       if (stale_ && news_.results > 0) draw();
       if (news_.ended) break;
       if (news_.results == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
@@ -169,8 +138,7 @@ class Session {
 
 LiveControls first_controls(const FileJob& job, const std::vector<Stage>& stages, Runner& runner) {
   const bool has_device = runner.choice().backend != Backend::cpu;
-  const bool needs_device =
-      !std::ranges::all_of(stages, [](const Stage& stage) { return bool(stage.opencv); });
+  const bool needs_device = !runs_on_cpu(stages);
   std::vector backends{Backend::cpu, Backend::umat, Backend::tuned};
   if (!has_device || needs_device) backends = {has_device ? Backend::tuned : Backend::cpu};
   const bool device_is_faster =
@@ -181,8 +149,7 @@ LiveControls first_controls(const FileJob& job, const std::vector<Stage>& stages
 
 BackendChoice live_choice(const FileJob& job, const std::vector<Stage>& stages, const LiveOptions& options) {
   if (!options.may_use_opencl) return {Backend::cpu, "it was asked for"};
-  const bool required = job.run.backend.value_or(Backend::cpu) != Backend::cpu ||
-                        !std::ranges::all_of(stages, [](const Stage& stage) { return bool(stage.opencv); });
+  const bool required = job.run.backend.value_or(Backend::cpu) != Backend::cpu || !runs_on_cpu(stages);
   return {Backend::tuned, "the window switches between backends", !required};
 }
 
@@ -217,7 +184,7 @@ FileResult run_live(FileJob& job, const FileTask& task, const LiveOptions& optio
   VideoSettings settings = job.video;
   const bool is_still = !is_camera(task.input) && !is_video(task.input) && !settings.frames &&
                         !settings.realtime && task.container.empty() &&
-                        !(task.input.starts_with("test:") && task.output.empty()) &&
+                        !(is_test_input(task.input) && task.output.empty()) &&
                         extension_of(task.input) != "gif";
   if (is_still) settings.duration.reset();
   // A video that is being written keeps every frame, and so plays as fast as the chain allows.
@@ -246,7 +213,7 @@ FileResult run_live(FileJob& job, const FileTask& task, const LiveOptions& optio
   job.chain = last == news.refused ? news.setting.chain : last.chain;
   result.failure = news.failure;
   result.report = news.report;
-  result.report.device = lasting(news.report.device);
+
   const bool cut_off = interrupt_requested() || (quit && !is_still && !task.container.empty());
   result.video = {news.frames, footage.dropped(), clock.seconds(), news.figures.latency_ms / 1000};
   result.video->interrupted = cut_off && !footage.is_open_ended();

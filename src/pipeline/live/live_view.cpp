@@ -6,7 +6,7 @@
 #include <opencv2/imgproc.hpp>
 #include <sstream>
 
-#include "pipeline/video/video_output.hpp"
+#include "pipeline/video/conform.hpp"
 
 namespace cvocl {
 namespace {

@@ -20,7 +20,7 @@ namespace {
 constexpr double kInstant = 1e-6;
 
 bool needs_video_reader(const std::string& input) {
-  if (input.starts_with("test:")) return false;
+  if (is_test_input(input)) return false;
   std::error_code error;
   // A named pipe cannot be looked into, and a GIF keeps its timing this way.
   return is_video(input) || std::filesystem::is_other(input, error) || extension_of(input) == "gif";
@@ -89,6 +89,11 @@ std::optional<std::size_t> Footage::frame_count() const {
   if (settings_.duration)
     limit(static_cast<std::size_t>(std::ceil((*settings_.duration - kInstant) * facts_.fps)));
   return count;
+}
+
+bool Footage::is_untouched_by(const ParsedChain& chain) const {
+  return upright_.empty() &&
+         std::ranges::all_of(chain, [](const Link& link) { return link.filter.name == "copy"; });
 }
 
 bool Footage::stopping() const {

@@ -10,10 +10,6 @@
 
 namespace cvocl {
 
-inline bool is_camera(const std::string& input) {
-  return input.starts_with("cam:");
-}
-
 /// The frames of a video, a camera or a repeated still, within the job's limits and at its pace. They come as
 /// they are stored: see facts() and upright_links().
 class Footage final : public FrameSource {
@@ -36,10 +32,16 @@ class Footage final : public FrameSource {
   [[nodiscard]] bool is_open_ended() const { return open_ended_; }
   /// With the limits applied. None if unknown.
   [[nodiscard]] std::optional<std::size_t> frame_count() const;
+  /// None if that is unknown, or depends on the chain's speed.
+  [[nodiscard]] std::optional<std::size_t> frames_to_filter() const {
+    return drops_frames() ? std::nullopt : frame_count();
+  }
 
   /// The stages that turn a picture as players would.
   [[nodiscard]] const ParsedChain& upright_links() const { return upright_; }
   [[nodiscard]] const Shape& upright_shape() const { return upright_shape_; }
+  /// Whether frames would come out of `chain` just as they are stored.
+  [[nodiscard]] bool is_untouched_by(const ParsedChain& chain) const;
   /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.
   void unpack(const Frame& frame, cv::Mat& picture) const;
 

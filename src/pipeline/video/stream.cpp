@@ -35,7 +35,7 @@ class Turnstile {
 
 }  // namespace
 
-void run_stream(Runner& runner, FrameSource& source, FrameSink& sink, const std::function<Recipe()>& recipe,
+void run_stream(Runner& runner, FrameSource& source, FrameSink& sink, const SharedChain& chain,
                 const std::function<void(const Frame&, const FrameReport&)>& written) {
   std::mutex source_mutex;
   std::int64_t taken = 0;
@@ -49,13 +49,11 @@ void run_stream(Runner& runner, FrameSource& source, FrameSink& sink, const std:
       ended = true;
       const std::optional<Frame> frame = source.next();
       if (!frame) return;
-      const Recipe current = recipe();
       ended = false;
       const std::int64_t number = taken++;
       lock.unlock();
       try {
-        const auto [pixels, report] =
-            worker.filter(current.chain, frame->shape, frame->moment, frame->fill, current.backend);
+        const auto [pixels, report] = worker.filter(chain, frame->shape, frame->moment, frame->fill);
         if (!turnstile.wait_for(number)) return;
         sink.write(*frame, pixels);
         if (written) written(*frame, report);

@@ -24,9 +24,7 @@ Route route_for(const FileJob& job, const Footage& footage, const Shape& result,
   // OpenCV has no kernels for most of these conversions, so there they stay outside the chain, on the host.
   if (job.run.backend == Backend::umat) return {*job.chain, 0, footage.reader() == nullptr};
   const PixelLayout& input = footage.facts().layout;
-  const auto is_copy = [](const Link& link) { return link.filter.name == "copy"; };
-  if (footage.upright_links().empty() && std::ranges::all_of(*job.chain, is_copy) && output != nullptr &&
-      *output == input) {
+  if (footage.is_untouched_by(*job.chain) && output != nullptr && *output == input) {
     return {*job.chain, 0, true, true};
   }
   Route route{footage.upright_links(), 0, true};
@@ -72,19 +70,6 @@ class Ends final : public FrameSource, public FrameSink {
   const Route& route_;
 };
 
-BackendChoice backend_for(const FileJob& job, const FileTask& task, const Footage& footage) {
-  // About 20 seconds of 1080p. By then transfers are pinned and overlap, and the codecs want the CPU's cores.
-  constexpr double kLongVideoBytes = 4e9;
-  const Shape& shape = footage.upright_shape();
-  std::optional<std::size_t> frames = footage.drops_frames() ? std::nullopt : footage.frame_count();
-  if (task.format != nullptr) frames = 1;
-  BackendChoice choice = choose_backend(
-      job.run.backend, {*job.chain, bind_chain(*job.chain, shape), frames, !job.run.device.empty()});
-  const bool is_long = double(frames.value_or(0)) * shape.bytes() > kLongVideoBytes;
-  if (!choice.automatic || choice.backend != Backend::cpu || !is_long || gpu_nodes().empty()) return choice;
-  return {Backend::tuned, "a long video repays OpenCL's start-up", true, true};
-}
-
 int workers_for(const FileJob& job, const FileTask& task, const Footage& footage) {
   if (task.format != nullptr) return 1;
   // More frames in flight would only add to the lag.
@@ -98,11 +83,11 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
   const Route route = route_for(job, footage, result.output, output.layout());
   const auto chain = std::make_shared<const ParsedChain>(route.chain);
   Ends ends(footage, output, route);
-  Runner runner(job.run, backend_for(job, task, footage), workers_for(job, task, footage));
+  Runner runner(job.run, choose_video_backend(job, task, footage), workers_for(job, task, footage));
   runner.choice();
   if (footage.drops_frames()) warm_up(runner, chain, ends.shape());
 
-  progress.started(footage.drops_frames() ? std::nullopt : footage.frame_count());
+  progress.started(footage.frames_to_filter());
   VideoResult& video = result.video.value();
   const Stopwatch clock;
   const auto written = [&](const Frame& frame, const FrameReport& report) {
@@ -113,29 +98,30 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
     video.seconds = clock.seconds();
     const auto stages = report.execution.stages.begin() + route.first_user_stage;
     result.report = {report.backend,
-                     lasting(report.device),
+                     report.device,
                      {{stages, stages + job.chain->size()}, report.execution.strips},
                      result.report.decode_seconds + report.decode_seconds,
                      result.report.filter_seconds + report.filter_seconds};
     result.encode_seconds = ends.write_seconds;
-    for (const std::string& note : report.execution.notes) {
-      if (std::ranges::count(result.warnings, note) == 0) result.warnings.push_back(note);
-    }
+    add_warnings(result.warnings, report.execution.notes);
     progress.frame_done();
   };
-  run_stream(
-      runner, ends, ends, [&] { return Recipe{chain}; }, written);
+  run_stream(runner, ends, ends, chain, written);
 }
 
 }  // namespace
 
-const ocl::DeviceInfo* lasting(const ocl::DeviceInfo* device) {
-  if (device == nullptr) return nullptr;
-  for (const ocl::PlatformInfo& platform : ocl::platforms()) {
-    const auto found = std::ranges::find(platform.devices, device->index, &ocl::DeviceInfo::index);
-    if (found != platform.devices.end()) return &*found;
-  }
-  return nullptr;
+BackendChoice choose_video_backend(const FileJob& job, const FileTask& task, const Footage& footage) {
+  // About 20 seconds of 1080p. By then transfers are pinned and overlap, and the codecs want the CPU's cores.
+  constexpr double kLongVideoBytes = 4e9;
+  const Shape& shape = footage.upright_shape();
+  std::optional<std::size_t> frames = footage.frames_to_filter();
+  if (task.format != nullptr) frames = 1;
+  BackendChoice choice = choose_backend(
+      job.run.backend, {*job.chain, bind_chain(*job.chain, shape), frames, !job.run.device.empty()});
+  const bool is_long = double(frames.value_or(0)) * shape.bytes() > kLongVideoBytes;
+  if (!choice.automatic || choice.backend != Backend::cpu || !is_long || gpu_nodes().empty()) return choice;
+  return {Backend::tuned, "a long video repays OpenCL's start-up", true, true};
 }
 
 void warm_up(Runner& runner, const SharedChain& chain, const Shape& shape, std::optional<Backend> backend) {

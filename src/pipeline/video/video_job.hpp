@@ -16,8 +16,7 @@ struct VideoProgress {
 /// Filters a task's frames. Whatever goes wrong is in the result, and so is the file that it left.
 FileResult run_video(const FileJob& job, const FileTask& task, const VideoProgress& progress);
 
-/// A FrameReport's device, at an address that outlives the Runner.
-const ocl::DeviceInfo* lasting(const ocl::DeviceInfo* device);
+BackendChoice choose_video_backend(const FileJob& job, const FileTask& task, const Footage& footage);
 
 /// Compiles the kernels on a blank frame, so that a source that does not wait loses no frames to that.
 void warm_up(Runner& runner, const SharedChain& chain, const Shape& shape,

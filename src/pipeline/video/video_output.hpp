@@ -30,7 +30,4 @@ class VideoOutput {
   cv::Mat planes_;
 };
 
-/// `picture` in another shape: scaled, converted, and over `background` (RGB, 0..255) where alpha has to go.
-cv::Mat conformed(const cv::Mat& picture, const Shape& shape, const std::array<int, 3>& background);
-
 }  // namespace cvocl

@@ -1,4 +1,4 @@
-#include "bench/doctor/isolation.hpp"
+#include "bench/doctor/child_process.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -19,7 +19,8 @@ namespace {
 
 using End = Isolated::End;
 
-/// The child's last line, so that a driver which calls exit(0) does not pass for success.
+/// The child's last line, so that a driver which calls exit(0) does not pass for success. An
+/// exception's message follows on the same line.
 constexpr std::string_view kFarewell = "\x04";
 
 [[noreturn]] void be_child(const std::function<void(const Send&)>& work, int pipe) {
@@ -30,26 +31,32 @@ constexpr std::string_view kFarewell = "\x04";
   try {
     work(send);
   } catch (const std::exception& error) {
-    dprintf(STDERR_FILENO, "cvocl: error: %s\n", error.what());
+    std::string message = error.what();
+    std::ranges::replace(message, '\n', ' ');
+    send(std::string(kFarewell) + message);
     _exit(1);
   }
   send(std::string(kFarewell));
   _exit(0);
 }
 
-End listen(int pipe, const Send& receive, double patience_seconds) {
+/// Says how only for a child that threw.
+Isolated listen(int pipe, const Send& receive, double patience_seconds) {
   std::string pending;
   std::array<char, 4096> chunk{};
   for (pollfd watch{pipe, POLLIN, 0};;) {
     const int ready = poll(&watch, 1, static_cast<int>(std::min(patience_seconds * 1000, 2e9)));
-    if (ready == 0) return End::hung;
+    if (ready == 0) return {End::hung};
     if (ready < 0) continue;
     const ssize_t count = read(pipe, chunk.data(), chunk.size());
-    if (count <= 0) return End::crashed;
+    if (count <= 0) return {End::crashed};
     pending.append(chunk.data(), count);
     for (std::size_t end = 0; (end = pending.find('\n')) != std::string::npos; pending.erase(0, end + 1)) {
-      if (pending.starts_with(kFarewell)) return End::finished;
-      receive(pending.substr(0, end));
+      const std::string line = pending.substr(0, end);
+      if (line == kFarewell) return {};
+      if (line.starts_with(kFarewell))
+        return {End::crashed, fmt::format("failed ({})", line.substr(kFarewell.size()))};
+      receive(line);
     }
   }
 }
@@ -70,11 +77,11 @@ Isolated run_isolated(const std::function<void(const Send&)>& work, const Send& 
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (child == 0) be_child(work, ends[1]);
   close(ends[1]);
-  const End end = listen(ends[0], receive, patience_seconds);
+  const auto [end, how] = listen(ends[0], receive, patience_seconds);
   close(ends[0]);
   if (end == End::hung) kill(child, SIGKILL);
   const int status = reap(child);
-  if (end == End::finished) return {};
+  if (end == End::finished || !how.empty()) return {end, how};
   if (end == End::hung) return {end, fmt::format("hung: it gave no answer for {:g} s", patience_seconds)};
   return {end, WIFSIGNALED(status) ? fmt::format("crashed ({})", strsignal(WTERMSIG(status)))
                                    : fmt::format("crashed (exit status {})", WEXITSTATUS(status))};
