@@ -35,6 +35,8 @@ cvocl_add_tests(cli cvocl_jobs)
 add_dependencies(cli_tests cvocl)
 cvocl_add_tests(video cvocl_jobs)
 add_dependencies(video_tests cvocl)
+cvocl_add_tests(fuzz cvocl_jobs)
+add_subdirectory(fuzz)
 
 # Every example on 8-bit RGB, and the cases that reach the kernels for alpha and for deep images.
 string(JOIN ":" oclgrind_cases */*_c3_d8 */sobel* */blur_size_5* */blur_5* */box_15* */median_15* */canny_50*_d8

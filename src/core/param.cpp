@@ -9,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 
 namespace cvocl {
 namespace {
@@ -103,12 +104,10 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::optional<std::vector<double>> parse_numbers(std::string_view text) {
   std::vector<double> numbers;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find('/', start), text.size());
-    const std::optional<double> number = parse_number(text.substr(start, end - start));
+  for (const std::string_view item : list_items(text)) {
+    const std::optional<double> number = parse_number(item);
     if (!number) return std::nullopt;
     numbers.push_back(*number);
-    start = end + 1;
   }
   return numbers;
 }

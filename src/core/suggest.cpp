@@ -29,6 +29,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& choices) {
   constexpr std::size_t kMostEdits = 2;
+  // No slip of the hand, and comparing it would take quadratic time.
+  if (typed.size() > 100) return "";
   const auto distance = [&](const std::string& choice) {
     const bool shares_stem = typed.size() >= 3 && (choice.starts_with(typed) || typed.starts_with(choice));
     const std::size_t edits = edit_distance(typed, choice);

@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/suggest.hpp"
+#include "core/text.hpp"
 #include "filters/registry.hpp"
 #include "filters/user/user_filter.hpp"
 
@@ -16,6 +17,8 @@ namespace {
 
 constexpr std::string_view kSpecial = ",:=\\";
 constexpr std::size_t kMostStages = 256;
+/// Keeps the bytes of a row, padding included, far inside an int.
+constexpr int kLongestSide = 10'000'000;
 
 bool is_escape(std::string_view text, std::size_t at) {
   return text[at] == '\\' && at + 1 < text.size() && kSpecial.find(text[at + 1]) != std::string_view::npos;
@@ -37,10 +40,9 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-/// Removes the escapes, and the spaces that people type around separators.
+/// Removes the escapes, and the spaces and line ends that people type around separators.
 std::string plain(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  text = trimmed(text);
   std::string result;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (is_escape(text, at)) ++at;
@@ -69,13 +71,13 @@ const Param& named_param(const Filter& filter, const std::string& name) {
 
 /// The parameters of a user's file depend on which of its kernels is named.
 Filter filter_of(const std::string& name, std::span<const std::string_view> fields) {
+  if (!names_kernel_file(name)) return find_filter(name);
+  KernelFileOptions options;
   for (const std::string_view field : fields) {
     const std::vector<std::string_view> sides = split(field, '=');
-    if (names_kernel_file(name) && sides.size() == 2 && plain(sides[0]) == "kernel") {
-      return kernel_file_filter(name, {.kernel = plain(sides[1])});
-    }
+    if (sides.size() == 2 && plain(sides[0]) == "kernel") options.kernel = plain(sides[1]);
   }
-  return find_filter(name);
+  return kernel_file_filter(name, options);
 }
 
 Args parse_args(const Filter& filter, std::span<const std::string_view> fields, MissingValues missing) {
@@ -172,6 +174,10 @@ std::string to_string(const ParsedChain& chain) {
 }
 
 std::vector<Stage> bind_chain(const ParsedChain& chain, const Shape& input) {
+  if (std::max(input.width, input.height) > kLongestSide) {
+    throw UsageError(fmt::format("the image is {}x{} and the limit is {} pixels a side; filter it in parts",
+                                 input.width, input.height, kLongestSide));
+  }
   std::vector<Stage> stages;
   for (const Link& link : chain) {
     const Shape shape = stages.empty() ? input : stages.back().output;

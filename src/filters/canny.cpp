@@ -2,6 +2,7 @@
 
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
+#include "filters/pixel_count.hpp"
 
 namespace cvocl {
 namespace {
@@ -51,6 +52,7 @@ Steps canny_steps(const Shape& luma, int low, int high) {
 }
 
 Stage canny_stage(const Args& args, const Shape& input) {
+  require_countable(input);
   // OpenCV takes the two in either order, so canny:200 needs no second value.
   const double low = std::min(args.real("low"), args.real("high"));
   const double high = std::max(args.real("low"), args.real("high"));

@@ -1,45 +1,11 @@
-#include <fmt/format.h>
-
-#include <cmath>
 #include <opencv2/imgproc.hpp>
 
-#include "core/error.hpp"
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
+#include "filters/matrix_text.hpp"
 
 namespace cvocl {
 namespace {
-
-constexpr int kLargestSide = 31;
-constexpr double kLargestWeight = 1e6;
-
-/// The square matrix in `text`, divided by its sum unless that is 0.
-cv::Mat1f parse_matrix(std::string_view text) {
-  std::vector<double> weights;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::string_view field = text.substr(start, text.find('/', start) - start);
-    const std::optional<double> weight = parse_number(field);
-    if (!weight || std::abs(*weight) > kLargestWeight) {
-      throw UsageError(
-          fmt::format("weight {}, \"{}\", is not a number from -{} to {}; write them as 1/2/1/2/4/2/1/2/1",
-                      weights.size() + 1, field, kLargestWeight, kLargestWeight));
-    }
-    weights.push_back(*weight);
-    start += field.size() + 1;
-  }
-  const int side = cvRound(std::sqrt(weights.size()));
-  if (side * side != std::ssize(weights) || side % 2 == 0 || side < 3 || side > kLargestSide) {
-    throw UsageError(
-        fmt::format("{} weights are no square with an odd side from 3 to {}; give 9, 25, 49 and so on",
-                    weights.size(), kLargestSide));
-  }
-  // Decimals such as 0.1/0.2/-0.3 sum to 0 only within rounding.
-  const double sum = cv::sum(weights)[0];
-  const bool balanced = std::abs(sum) <= 1e-9 * cv::norm(weights, cv::NORM_L1);
-  cv::Mat1f matrix;
-  cv::Mat(weights).reshape(1, side).convertTo(matrix, CV_32F, balanced ? 1 : 1 / sum);
-  return matrix;
-}
 
 Stage convolve_stage(const Args& args, const Shape& input) {
   const cv::Mat1f matrix = parse_matrix(args.text("weights"));

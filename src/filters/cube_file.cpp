@@ -3,22 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
+#include <cctype>
+#include <cmath>
 #include <span>
-#include <system_error>
 
 #include "core/error.hpp"
 #include "core/param.hpp"
+#include "filters/text_file.hpp"
 
 namespace cvocl {
 namespace {
 
 /// Room for the largest cube at 17 digits a number.
-constexpr std::uintmax_t kMostBytes = 160'000'000;
+constexpr std::size_t kMostMebibytes = 160;
 /// Far beyond any colour, and small enough for sums of floats.
 constexpr double kLargestNumber = 1e30;
+/// The table's size is divided by it, and must stay a float.
+constexpr float kNarrowestDomain = 1e-30F;
 
 using Words = std::span<const std::string_view>;
 
@@ -27,13 +28,9 @@ class CubeParser {
   explicit CubeParser(std::string path) : path_(std::move(path)) {}
 
   ColourTable parse(std::string_view text) && {
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    if (text.find('\0') != std::string_view::npos)
-      refuse("it is not UTF-8 text; save it as such, in the .cube format");
     while (!text.empty()) {
-      const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-      text.remove_prefix(line.size());
-      text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
+      const std::string_view line = text.substr(0, text.find('\n'));
+      text.remove_prefix(std::min(line.size() + 1, text.size()));
       ++line_;
       read_line(line.substr(0, line.find('#')));
     }
@@ -43,7 +40,7 @@ class CubeParser {
                          wanted_entries()));
     }
     for (int c = 0; c < 3; ++c) {
-      if (table_.domain_max[c] > table_.domain_min[c]) continue;
+      if (table_.domain_max[c] - table_.domain_min[c] >= kNarrowestDomain) continue;
       line_ = domain_line_;
       refuse("the domain is empty; each maximum must be over its minimum");
     }
@@ -137,18 +134,7 @@ class CubeParser {
 }  // namespace
 
 ColourTable read_cube_file(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
-  if (error) throw UsageError(fmt::format("cannot read {}: {}", path, error.message()));
-  if (bytes > kMostBytes) {
-    throw UsageError(
-        fmt::format("{} is over the limit of {} MB; export a smaller table", path, kMostBytes / 1'000'000));
-  }
-  std::string text(bytes, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(bytes))) {
-    throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
-  }
-  return CubeParser(path).parse(text);
+  return CubeParser(path).parse(read_text_file(path, kMostMebibytes, "export a smaller table"));
 }
 
 }  // namespace cvocl

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
+#include "filters/pixel_count.hpp"
 
 namespace cvocl {
 namespace {
@@ -159,6 +160,7 @@ void equalize_deep(cv::InputArray src, cv::OutputArray dst) {
 }
 
 Stage equalize_stage(const Shape& input) {
+  require_countable(input);
   Histograms histograms(input, bins_of(input));
   histograms.count(1, input.size());
   histograms.make_tables("equalize", 1);
@@ -179,6 +181,7 @@ Filter equalize() {
 }
 
 Stage clahe_stage(const Shape& input, double clip, int tiles) {
+  require_countable(input);
   if (input.depth != Depth::u8 && tiles > kMostDeepTiles) {
     throw UsageError(fmt::format(
         "a 16-bit or float image takes up to {} tiles; use fewer, or put depth:8 first", kMostDeepTiles));
@@ -252,6 +255,7 @@ Filter normalize() {
 }
 
 Stage otsu_stage(const Shape& gray) {
+  require_countable(gray);
   Histograms histograms(gray, bins_of(gray));
   histograms.count(1, gray.size());
   histograms.make_tables("otsu", 1);

@@ -7,6 +7,7 @@
 #include "bench/doctor/setup.hpp"
 #include "bench/tuning/tuner.hpp"
 #include "bench/tuning/tuning_store.hpp"
+#include "core/error.hpp"
 #include "core/test_picture.hpp"
 #include "support/device.hpp"
 #include "support/scratch.hpp"
@@ -112,7 +113,6 @@ TEST(TuningStore, IgnoresAStaleOrDamagedFile) {
   store.update({{"a", Tiling{8, 2, 32, 4}}});
   EXPECT_THAT(TuningStore(some_device("2.0"), "1", scratch.path()).load().warning,
               HasSubstr("version of the driver"));
-  EXPECT_THAT(TuningStore(some_device(), "2", scratch.path()).load().warning, HasSubstr("version of cvocl"));
 
   const std::string sound = test::read_file(store.path());
   const auto with = [&](const std::string& from, const std::string& to) {
@@ -122,11 +122,38 @@ TEST(TuningStore, IgnoresAStaleOrDamagedFile) {
        {sound.substr(0, sound.size() / 2), std::string(), std::string("[]"), std::string(100000, '['),
         with("\"span\": 8", "\"span\": 3"), with("\"rows\": 2", "\"rows\": 0"),
         with("\"rows\": 2", "\"rows\": \"2\""), with("\"rows\": 2", "\"rows\": 4294967298"),
-        with("\"format\": 1", "\"format\": 2")}) {
+        with("\"format\": 1", "\"format\": 2"), with("\"format\": 1", "\"format\": 1e300"),
+        with("{", "{\"a\": " + std::string(200000, '[') + std::string(200000, ']') + ","),
+        sound + std::string(1 << 20, ' ')}) {
     std::ofstream(store.path()) << text;
     EXPECT_THAT(store.load().warning, HasSubstr("ignoring")) << text.substr(0, 400);
     EXPECT_TRUE(store.load().tuning.empty());
   }
+}
+
+TEST(TuningStore, OpensTheFileOfTheFirstReleaseWhole) {
+  const test::Scratch scratch;
+  const TuningStore store(some_device(), "99.0", scratch.path());
+  // Its name is part of the format.
+  scratch.write("tuning-A-platform----A-GPU.json", test::read_file("tests/bench/tuning-0.1.0.json"));
+  Tuning expected{
+      {"map/3x8", {8, 2, 64, 2}}, {"my filter.cl/4x32", {32, 256, 1024, 1}}, {"sobel/1x16", {1, 1, 1, 1024}}};
+  EXPECT_EQ(store.load().warning, "");
+  EXPECT_EQ(store.load().tuning, expected);
+  store.update({{"new", expected["new"]}});
+  EXPECT_EQ(store.load().tuning, expected);
+}
+
+TEST(TuningStore, RefusesToGrowPastWhatItWouldRead) {
+  const test::Scratch scratch;
+  const TuningStore store(some_device(), "1", scratch.path());
+  store.update({{"a", Tiling{}}});
+  EXPECT_THAT(
+      [&] {
+        store.update({{std::string(1 << 20, 'b'), Tiling{}}});
+      },
+      testing::ThrowsMessage<IoError>(HasSubstr("limit of 1 MiB")));
+  EXPECT_EQ(store.load().tuning.size(), 1);
 }
 
 TEST(TuningStore, ConcurrentUpdatesLoseNothing) {

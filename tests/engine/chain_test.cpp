@@ -1,5 +1,6 @@
 #include "engine/chain.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "filters/registry.hpp"
@@ -19,6 +20,11 @@ TEST(Chain, FillsParametersByPositionNameAndDefault) {
   EXPECT_EQ(args.real("space"), 2);
   EXPECT_EQ(args.real("color"), 50);
   EXPECT_FALSE(args.has("color"));
+}
+
+TEST(Chain, MaySpanLinesAndSpaceItsLists) {
+  EXPECT_EQ(to_string(parse_chain("gray,\r\n\tblur : 2\r\n")), "gray,blur:sigma=2");
+  EXPECT_EQ(refusal("convolve:1/2/1 /\n2/4/2 /\n1/2/1"), "accepted");
 }
 
 TEST(Chain, EscapesSurviveARoundTrip) {
@@ -64,7 +70,53 @@ TEST(Chain, RejectsAMalformedChain) {
   EXPECT_THAT(refusal("gray,,sobel"), HasSubstr("step 2 of \"gray,,sobel\" names no filter"));
   EXPECT_THAT(refusal("box:3:5"), HasSubstr("one too many"));
   EXPECT_THAT(refusal("box:3:size=5"), HasSubstr("given twice"));
-  EXPECT_THAT(refusal(std::string(256, ',')), HasSubstr("the limit is 256"));
+}
+
+std::string repeated(const std::string& item, char separator, int count) {
+  std::string text = item;
+  for (int i = 1; i < count; ++i) text.append(1, separator) += item;
+  return text;
+}
+
+TEST(Limits, EveryRangeTakesItsEndsAndNothingBeyond) {
+  int ranges = 0;
+  for (const Filter& filter : builtin_filters()) {
+    for (const Param& param : filter.params) {
+      if (param.kind == Param::Kind::text || param.kind == Param::Kind::choice) continue;
+      const auto parse = [&](double value) {
+        parse_chain(fmt::format("{}:{}={}", filter.name, param.name, value), MissingValues::allowed);
+      };
+      SCOPED_TRACE(filter.name + ":" + param.name);
+      const double step = param.kind == Param::Kind::real ? 0.001 : 1;
+      for (const double end : {param.min, param.max}) EXPECT_NO_THROW(parse(end));
+      for (const double beyond : {param.min - step, param.max + step})
+        EXPECT_THAT([&] { parse(beyond); }, testing::ThrowsMessage<UsageError>(HasSubstr("out of range")));
+      ++ranges;
+    }
+  }
+  EXPECT_GT(ranges, 30);
+}
+
+TEST(Limits, OfChainsAndMatrices) {
+  const std::string ones = "convolve:" + repeated("1", '/', 8);
+  for (const auto& [most, beyond, message] : std::vector<std::array<std::string, 3>>{
+           {repeated("invert", ',', 256), repeated("invert", ',', 257), "the limit is 256"},
+           {"convolve:" + repeated("1", '/', 31 * 31), "convolve:" + repeated("1", '/', 33 * 33),
+            "from 3 to 31"},
+           {ones + "/-1e6", ones + "/-1000001", "from -1000000 to 1000000"},
+           {"resize:64", "resize:64.1", "up to 64"}}) {
+    EXPECT_EQ(refusal(most, {8, 8}), "accepted");
+    EXPECT_THAT(refusal(beyond, {8, 8}), HasSubstr(message));
+  }
+}
+
+TEST(Limits, OfImages) {
+  EXPECT_EQ(refusal("invert", {10'000'000, 1000}), "accepted");
+  EXPECT_THAT(refusal("invert", {1, 10'000'001}), HasSubstr("10000000 pixels a side"));
+  for (const char* filter : {"canny", "otsu", "equalize", "clahe:2:1"}) {
+    EXPECT_EQ(refusal(filter, {50'000, 40'000}), "accepted");
+    EXPECT_THAT(refusal(filter, {50'000, 40'001}), HasSubstr("2000 megapixels"));
+  }
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <opencv2/imgproc.hpp>
 
@@ -77,6 +78,8 @@ TEST_F(Lut, ErrorsNameTheFileAndTheLine) {
            {"", "a.cube:1: the file ends with no LUT_1D_SIZE"},
            {"\n0 0 0\n", "a.cube:2: a colour before the size"},
            {"LUT_3D_SIZE 130\n", "a.cube:1: the size is 130; export the table with a whole size in 2..129"},
+           {"LUT_1D_SIZE 65537\n", "a whole size in 2..65536"},
+           {"LUT_1D_SIZE 2\n0 2e30 0\n", "a.cube:2: \"2e30\" is not a usable number"},
            {"LUT_1D_SIZE 2\nLUT_3D_SIZE 2\n", "a.cube:2: a second size"},
            {"LUT_3D_SIZE 2\r\n0 0 0\r\n", "a.cube:2: the file ends after 1 of its 8 colours"},
            {"LUT_1D_SIZE 2\n0 0 0\n1 1 1\n1 1 1\n", "a.cube:4: more than the 2 colours"},
@@ -88,6 +91,14 @@ TEST_F(Lut, ErrorsNameTheFileAndTheLine) {
     EXPECT_THAT(refusal(chain_for(text)), HasSubstr(message));
   }
   EXPECT_THAT(refusal("lut:missing.cube"), HasSubstr("cannot read missing.cube"));
+}
+
+TEST_F(Lut, RefusesAHugeFileAndAPipeUnread) {
+  const std::string chain = chain_for("");
+  std::filesystem::resize_file(scratch_ / "a.cube", (160 << 20) + 1);
+  EXPECT_THAT(refusal(chain), HasSubstr("limit of 160 MiB"));
+  ASSERT_EQ(mkfifo((scratch_ / "pipe").c_str(), 0600), 0);
+  EXPECT_THAT(refusal("lut:" + scratch_ / "pipe"), HasSubstr("it is a pipe"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // How users' files are read, and what they turn into. Nothing here needs a device.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>
@@ -84,6 +85,8 @@ TEST_F(UserFile, RejectsWrongAnnotationsAtTheirLine) {
   EXPECT_THAT(complaint("/*\n * @raduis 1\n */" + code),
               AllOf(HasSubstr("my.cl:2:"), HasSubstr("\"@radius\"")));
   EXPECT_THAT(complaint("// @radius -1" + code), HasSubstr("out of range"));
+  EXPECT_THAT(complaint("// @radius 4097" + code), HasSubstr("0..4096"));
+  EXPECT_THAT(complaint("// @param n 3e9..4e9" + code), HasSubstr("my.cl:1: the type of n holds only"));
   EXPECT_THAT(complaint("// @output cmyk" + code), HasSubstr("rgb|gray|rgba"));
   EXPECT_THAT(complaint("// @wheel n" + code), HasSubstr("@wheel needs a float parameter"));
 }
@@ -136,6 +139,39 @@ TEST_F(UserFile, RefusesMoreThanOneMebibyte) {
   EXPECT_THAT(complaint(padded((1 << 20) + 1)), HasSubstr("1 MiB"));
   folder_.write("half.h", std::string(1 << 19, ' '));
   EXPECT_THAT(complaint("#include \"half.h\"\n#include \"half.h\"\n" + kGain), HasSubstr("1 MiB"));
+}
+
+TEST_F(UserFile, RefusesIncludesDeeperThan64) {
+  for (int depth = 1; depth <= 65; ++depth)
+    folder_.write(fmt::format("{}.h", depth), depth == 1 ? "" : fmt::format("#include \"{}.h\"", depth - 1));
+  EXPECT_EQ(complaint("#include \"64.h\"\n" + kGain), "accepted");
+  EXPECT_THAT(complaint("#include \"65.h\"\n" + kGain), HasSubstr("2.h:1: includes nest deeper"));
+}
+
+TEST_F(UserFile, RefusesMoreThan64ParametersAndTwoOfAName) {
+  std::string open = "float4 color(float4 p";
+  for (int i = 0; i < 64; ++i) open += fmt::format(", float a{}", i);
+  EXPECT_EQ(filter(open + ") {}").params.size(), 64U);
+  EXPECT_THAT(complaint(open + ", float b) {}"), HasSubstr("the limit is 64"));
+  EXPECT_THAT(complaint("float4 color(float4 p, int a, float a) {}"), HasSubstr("two parameters named a"));
+}
+
+TEST_F(UserFile, ResolvesEachNameOfATypedef) {
+  EXPECT_EQ(filter("typedef uchar a, b;\nfloat4 color(float4 p, b n) {}").params.at(0).range(), "0..255");
+}
+
+TEST_F(UserFile, NeedsNeitherADeepStackNorExponentialMemory) {
+  EXPECT_EQ(complaint("#if " + std::string(200'000, '!') + "1\n" + kGain + "#endif"), "accepted");
+  std::string doubling;
+  for (int i = 0; i < 64; ++i) doubling += fmt::format("typedef t{0} t{0} t{1};", i, i + 1);
+  EXPECT_EQ(complaint(doubling + kGain), "accepted");
+}
+
+TEST_F(UserFile, SkipsAllOfAConditionInsideASkippedOne) {
+  const std::string wrong = "float4 pixel(int a) {}\n";
+  EXPECT_EQ(
+      complaint("#if 0\n#if 1\n" + wrong + "#endif\n#if 0\n#else\n" + wrong + "#endif\n#endif\n" + kGain),
+      "accepted");
 }
 
 TEST_F(UserFile, NamesWhatIsMissing) {

@@ -19,6 +19,8 @@ namespace {
 
 constexpr int kFormat = 1;
 constexpr std::uintmax_t kLargestFile = 1 << 20;
+/// Values are copied by recursion.
+constexpr int kDeepestValue = 16;
 
 std::filesystem::path cache_folder() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
@@ -91,9 +93,11 @@ StoredTuning TuningStore::load() const {
   };
   try {
     if (std::filesystem::file_size(path_) > kLargestFile) return ignored("is damaged (over 1 MiB)");
-    const Json file = Json::parse(std::ifstream(path_));
-    if (file.at("format").get<int>() != kFormat) return ignored("has another format");
-    if (file.at("cvocl").get<std::string>() != version_) return ignored("is from another version of cvocl");
+    const Json file = Json::parse(std::ifstream(path_), [](int depth, Json::parse_event_t, const Json&) {
+      if (depth > kDeepestValue) throw std::range_error("nested too deeply");
+      return true;
+    });
+    if (file.at("format") != kFormat) return ignored("has another format");
     if (file.at("device").at("driver_version").get<std::string>() != device_.driver_version) {
       return ignored("is from another version of the driver");
     }
@@ -121,6 +125,10 @@ void TuningStore::update(const std::map<std::string, std::optional<Tiling>>& cha
       {"format", kFormat}, {"cvocl", version_}, {"device", json_of(device_)}, {"tilings", Json::object()}};
   for (const auto& [key, tiling] : tuning) document["tilings"][key] = json_of(tiling);
   const std::string text = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  if (text.size() > kLargestFile) {
+    throw IoError(fmt::format("{} would be over the limit of 1 MiB; start again with `cvocl tune --reset`",
+                              path_.string()));
+  }
   OutputFile file(path_);
   file.write(text.data(), text.size());
   file.commit();

@@ -18,10 +18,11 @@ struct StoredTuning {
   std::string warning;
 };
 
-/// Tilings hold for the device, driver and cvocl version that they were found with.
+/// Tilings hold for the device and driver that they were found with, and for every later cvocl: a kernel that
+/// gives its tiling a new meaning takes a new name.
 class TuningStore {
  public:
-  /// `folder` is by default cvocl's under XDG_CACHE_HOME or ~/.cache.
+  /// `version` is noted in the file. `folder` is by default cvocl's under XDG_CACHE_HOME or ~/.cache.
   TuningStore(ocl::DeviceInfo device, std::string version, std::filesystem::path folder = {});
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }

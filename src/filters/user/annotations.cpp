@@ -6,6 +6,7 @@
 #include <cctype>
 #include <deque>
 #include <iterator>
+#include <set>
 #include <sstream>
 
 #include "core/suggest.hpp"
@@ -50,6 +51,12 @@ void narrow(Param& param, const std::string& range) {
     throw UsageError(
         fmt::format("\"{}\" is no range; write the lowest and the highest value, as in 0..1", range));
   }
+  if (param.kind == Param::Kind::choice || param.names_file) return;
+  if (*min > param.max || *max < param.min) {
+    throw UsageError(
+        fmt::format("the type of {} holds only {}, and none of {}; widen the type or move the range",
+                    param.name, param.range(), range));
+  }
   param.min = std::max(param.min, *min);
   param.max = std::min(param.max, *max);
 }
@@ -76,7 +83,10 @@ Param described(Param param, Words words) {
 
 class Reader {
  public:
-  Reader(const Declarations& declarations, const Entry& entry) : declarations_(declarations), entry_(entry) {
+  Reader(const Declarations& declarations, const Entry& entry) : entry_(entry) {
+    for (const Function& function : declarations.functions) {
+      for (const Function::Parameter& parameter : function.parameters) taken_anywhere_.insert(parameter.name);
+    }
     for (const Function::Parameter& parameter : entry.own_parameters()) {
       bare_.push_back(
           param_of_type(parameter.type, parameter.name)
@@ -111,17 +121,11 @@ class Reader {
                        did_you_mean(typed, names));
   }
 
-  [[nodiscard]] bool any_function_takes(const std::string& name) const {
-    return std::ranges::any_of(declarations_.functions, [&](const Function& function) {
-      return std::ranges::count(function.parameters, name, &Function::Parameter::name) > 0;
-    });
-  }
-
   void read_param(Words words, std::size_t position) {
     const std::string name = take(words);
     const auto bare = std::ranges::find(bare_, name, &Param::name);
     if (bare == bare_.end()) {
-      if (entry_.is_raw() || any_function_takes(name)) return;
+      if (entry_.is_raw() || taken_anywhere_.contains(name)) return;
       throw UsageError(fmt::format("@param names \"{}\", which is no parameter; {}", name, choices(name)));
     }
     // Where several functions have a parameter of this name, the last default before the entry counts.
@@ -157,8 +161,9 @@ class Reader {
 
   void read_wheel(const std::string& name) { result_.gestures.wheel = driven("@wheel", name); }
 
-  const Declarations& declarations_;
   const Entry& entry_;
+  /// The parameters of all functions, which Doxygen comments may name.
+  std::set<std::string> taken_anywhere_;
   /// As the signature alone gives them.
   std::vector<Param> bare_;
   Annotations result_;

@@ -10,6 +10,10 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+/// More than any type that an entry can have. Without these bounds, typedefs of typedefs grow exponentially.
+constexpr std::size_t kMostWordsInType = 32;
+constexpr std::size_t kLongestAlias = 64;
+
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
   return std::ranges::find(choices, word) != choices.end();
 }
@@ -123,8 +127,9 @@ class Scanner {
     // A macro that is too long to be expanded.
     if (text_.macros.contains(code_[at].text)) result_.complete = false;
     result_.names.insert(code_[at].text);
-    if (!statement_.empty() && statement_.front() == "typedef")
-      aliases_[code_[at].text] = type_of(statement_);
+    if (statement_.empty() || statement_.front() != "typedef") return;
+    if (const std::string type = type_of(statement_); type.size() <= kLongestAlias)
+      aliases_[code_[at].text] = type;
   }
 
   /// Returns the index of the next word to look at.
@@ -134,10 +139,11 @@ class Scanner {
     if (word(at) == "{") return take_braces(at);
     if (is_one_of(word(at), {"(", "["})) return past_brackets(at);
     if (code_[at].kind == Token::Kind::word && word(at + 1) == "(") return take_function(at);
-    if (is_one_of(word(past_attributes(at + 1)), {"=", "[", ";", ",", "{"})) declare(at);
+    const std::string_view next = word(past_attributes(at + 1));
+    if (is_one_of(next, {"=", "[", ";", ",", "{"})) declare(at);
     if (word(at) == ";") {
       statement_.clear();
-    } else {
+    } else if (word(at) != "," && next != "," && statement_.size() < kMostWordsInType) {
       statement_.push_back(code_[at].text);
     }
     return at + 1;
@@ -146,7 +152,7 @@ class Scanner {
   const KernelText& text_;
   const std::vector<KernelText::Word>& code_;
   Declarations result_;
-  /// The words of the declaration so far.
+  /// The words of the declaration so far, but for the names that a comma has ended.
   Words statement_;
   std::map<std::string, std::string> aliases_;
 };

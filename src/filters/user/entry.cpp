@@ -12,6 +12,8 @@ namespace {
 using Parameter = Function::Parameter;
 using enum Entry::Convention;
 
+/// Devices promise only 1,024 bytes of arguments.
+constexpr std::size_t kMostOwnParameters = 64;
 constexpr const char* kPointer = "global uchar*";
 constexpr const char* kRawForms =
     "  OpenCV: (src, src_step, src_offset, [src_rows, src_cols,] dst, dst_step, dst_offset, dst_rows, "
@@ -71,6 +73,24 @@ std::string heading(const Entry& entry) {
                      kRawForms, entry.convention == opencv ? "OpenCV" : "FFmpeg");
 }
 
+void check_own_parameters(const Entry& entry) {
+  const Function& function = entry.function;
+  const std::span<const Parameter> own = entry.own_parameters();
+  if (own.size() > kMostOwnParameters) {
+    function.location.fail(
+        fmt::format("{} has {} parameters of its own and the limit is {}; make some constants", function.name,
+                    own.size(), kMostOwnParameters));
+  }
+  for (const Parameter& parameter : own) {
+    // A chain picks a kernel by that name.
+    if (parameter.name == "kernel") function.location.fail("kernel is a keyword; rename the parameter");
+    if (std::ranges::count(own, parameter.name, &Parameter::name) > 1) {
+      function.location.fail(
+          fmt::format("{} has two parameters named {}; rename one", function.name, parameter.name));
+    }
+  }
+}
+
 }  // namespace
 
 bool is_picture(const Parameter& parameter) {
@@ -101,6 +121,7 @@ Entry recognise(const Function& function) {
     right = right && good;
   }
   if (!right) function.location.fail(heading(entry) + ":" + account);
+  check_own_parameters(entry);
   return entry;
 }
 

@@ -4,16 +4,20 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <span>
+
+#include "filters/text_file.hpp"
 
 namespace cvocl::user {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostBytes = 1 << 20;
+constexpr std::size_t kMostMebibytes = 1;
+constexpr const char* kTooLargeWayOut = "pass large tables as pictures";
+/// Includes are read by recursion.
+constexpr std::size_t kDeepestInclude = 64;
 /// Enough for a type or a qualifier, which is all that signatures need of macros.
 constexpr std::size_t kLongestExpansion = 8;
 
@@ -27,18 +31,7 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 }
 
 std::string read_source(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kMostBytes + 1, '\0');
-  file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) {
-    throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
-  }
-  text.resize(file.gcount());
-  if (text.size() > kMostBytes) throw UsageError(path + " is over the limit of 1 MiB for a kernel's source");
-  if (text.find('\0') != std::string::npos) throw UsageError(path + " is not UTF-8 text; save it as UTF-8");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  // Code that is pasted from a web page brings no-break spaces.
-  return replaced(replaced(replaced(text, "\r\n", "\n"), "\r", "\n"), "\xC2\xA0", " ");
+  return read_text_file(path, kMostMebibytes, kTooLargeWayOut);
 }
 
 class Reader {
@@ -53,20 +46,24 @@ class Reader {
   using Words = std::vector<KernelText::Word>;
   struct Branch {
     bool taken;
+    /// No later branch can be taken: one was, or the whole #if lies in a skipped one.
     bool settled;
   };
 
-  [[nodiscard]] bool active() const { return std::ranges::all_of(branches_, &Branch::taken); }
+  [[nodiscard]] bool active() const { return branches_.empty() || branches_.back().taken; }
 
   void mark_line(const Location& next) {
     result_.text += fmt::format("#line {} {:?}\n", next.line, next.file);
   }
 
-  void add_file(const std::string& name, const std::string& source) {
+  void add_file(const std::string& name, std::string source) {
     bytes_ += source.size();
-    if (bytes_ > kMostBytes) {
-      throw UsageError(fmt::format("with {}, the kernel's source is over the limit of 1 MiB", name));
+    if (bytes_ > kMostMebibytes << 20) {
+      throw UsageError(fmt::format("with {}, the kernel's source is over the limit of {} MiB; {}", name,
+                                   kMostMebibytes, kTooLargeWayOut));
     }
+    // Code that is pasted from a web page brings no-break spaces.
+    source = replaced(source, "\xC2\xA0", " ");
     const auto file = static_cast<int>(std::ranges::find(result_.files, name) - result_.files.begin());
     if (file == std::ssize(result_.files)) result_.files.push_back(name);
     std::error_code ignored;
@@ -144,8 +141,12 @@ class Reader {
       const fs::path identity = fs::canonical(path, error);
       if (error) continue;
       // A file that is open already would stop at its include guard.
-      if (!once_.contains(identity) && std::ranges::count(open_, identity) == 0)
-        add_file(path, read_source(path));
+      if (once_.contains(identity) || std::ranges::count(open_, identity) > 0) return;
+      if (open_.size() > kDeepestInclude) {
+        location.fail(
+            fmt::format("includes nest deeper than the limit of {}; flatten them", kDeepestInclude));
+      }
+      add_file(path, read_source(path));
       return;
     }
     const std::string message =
@@ -185,8 +186,13 @@ class Reader {
   }
 
   [[nodiscard]] bool holds(Line condition) const {
-    if (condition.empty()) return false;
-    if (condition[0].text == "!") return !holds(condition.subspan(1));
+    bool negated = false;
+    for (; !condition.empty() && condition[0].text == "!"; condition = condition.subspan(1))
+      negated = !negated;
+    return negated != (!condition.empty() && term_holds(condition));
+  }
+
+  [[nodiscard]] bool term_holds(Line condition) const {
     if (condition[0].text == "defined" && condition.size() > 1)
       return is_defined(condition[condition.size() > 2 && condition[1].text == "(" ? 2 : 1].text);
     const Words words = expanded(condition);
@@ -199,7 +205,7 @@ class Reader {
     if (directive.starts_with("if")) {
       const bool named = !operands.empty() && is_defined(operands[0].text);
       const bool taken = directive == "if" ? holds(operands) : named == (directive == "ifdef");
-      branches_.push_back({taken, taken});
+      branches_.push_back({taken && active(), taken || !active()});
     } else if (!branches_.empty() && (directive == "elif" || directive == "else")) {
       Branch& branch = branches_.back();
       branch.taken = !branch.settled && (directive == "else" || holds(operands));
@@ -228,11 +234,11 @@ bool KernelText::mentions(std::string_view word) const {
 }
 
 KernelText read_kernel_text(const std::string& path) {
-  return kernel_text_of(path, read_source(path));
+  return Reader().read(path, read_source(path));
 }
 
 KernelText kernel_text_of(const std::string& name, const std::string& source) {
-  return Reader().read(name, source);
+  return Reader().read(name, with_plain_line_ends(source));
 }
 
 }  // namespace cvocl::user

@@ -1,0 +1,12 @@
+# With Clang, one libFuzzer program for all targets; scripts/fuzz builds and runs it.
+option(CVOCL_BUILD_FUZZER "Build the fuzzer, and instrument the engine for it" OFF)
+if(CVOCL_BUILD_FUZZER)
+  target_compile_options(cvocl_engine PRIVATE -O1 -fsanitize=fuzzer-no-link)
+  # The tuning store is compiled again, so that it is instrumented too.
+  add_executable(fuzzer entry.cpp targets.cpp ../support/scratch.cpp
+                 ${PROJECT_SOURCE_DIR}/src/bench/tuning/tuning_store.cpp)
+  target_include_directories(fuzzer PRIVATE ..)
+  target_compile_options(fuzzer PRIVATE -O1 -fsanitize=fuzzer-no-link)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE cvocl_jobs)
+endif()

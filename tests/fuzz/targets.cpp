@@ -1,0 +1,281 @@
+#include "fuzz/targets.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <opencv2/core.hpp>
+
+#include "bench/tuning/tuning_store.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "engine/chain.hpp"
+#include "engine/codegen.hpp"
+#include "engine/layout.hpp"
+#include "filters/cube_file.hpp"
+#include "filters/matrix_text.hpp"
+#include "filters/user/pictures.hpp"
+#include "filters/user/user_filter.hpp"
+#include "support/scratch.hpp"
+
+namespace cvocl::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+using enum Verdict;
+
+void require(bool holds, const char* invariant) {
+  if (!holds) throw std::logic_error(std::string("broken invariant: ") + invariant);
+}
+
+/// The files that inputs may name, one level down so that ".." is ours too.
+class Folder {
+ public:
+  Folder() {
+    write("a.cube", "LUT_1D_SIZE 2\n0 0 0\n1 0.5 0.25\n");
+    write("a.h", "#pragma once\n#include \"a.h\"\ntypedef float real;\n// @radius 1\n");
+    write("a.cl",
+          "// @param n 2 0..4\nfloat4 color(float4 p, int n, float3 v, bool b, Image i) { return p; }");
+    write("b.cl",
+          "kernel void j(write_only image2d_t d, uint i, image2d_t s) {}\n"
+          "kernel void k(write_only image2d_t d, uint i, image2d_t s, ulong n) {}");
+    set_picture_loader([](const std::string&) { return cv::Mat(2, 3, CV_8UC3, 0.0); });
+    cv::setNumThreads(0);
+  }
+
+  [[nodiscard]] fs::path path() const { return scratch_ / "inside"; }
+  void write(const std::string& name, std::string_view text) const { scratch_.write("inside/" + name, text); }
+
+ private:
+  test::Scratch scratch_;
+};
+
+const Folder& folder() {
+  static const Folder kFolder;
+  return kFolder;
+}
+
+class InFolder {
+ public:
+  InFolder() { fs::current_path(folder().path()); }
+  ~InFolder() {
+    std::error_code ignored;
+    fs::current_path(previous_, ignored);
+  }
+  InFolder(const InFolder&) = delete;
+  InFolder& operator=(const InFolder&) = delete;
+
+ private:
+  fs::path previous_ = fs::current_path();
+};
+
+/// Whether a path could climb, or an #include begin at the root.
+bool may_include_from_outside(std::string_view text) {
+  return std::ranges::any_of(std::array{"../", "..\\", "\"/", "\"\\", "</", "<\\"},
+                             [&](const char* mark) { return text.find(mark) != std::string_view::npos; });
+}
+
+bool may_name_outside(std::string_view chain) {
+  for (std::size_t at = 0; (at = chain.find('/', at)) != std::string_view::npos; ++at) {
+    const std::string_view before = trimmed(chain.substr(0, at));
+    if (before.empty() || std::string_view(",:=").find(before.back()) != std::string_view::npos) return true;
+  }
+  return may_include_from_outside(chain);
+}
+
+/// The result of `work`, or none if it refuses with a message that holds `place`.
+template <class Work>
+auto unless_refused(std::string_view place, const Work& work) -> std::optional<decltype(work())> {
+  try {
+    return work();
+  } catch (const UsageError& error) {
+    require(std::string_view(error.what()).find(place) != std::string_view::npos,
+            "a refusal names its place");
+    return std::nullopt;
+  }
+}
+
+/// Varies with the input, so that the fuzzer chooses it too.
+Shape shape_for(const std::string& input) {
+  const std::size_t n = input.size();
+  const std::array<cv::Size, 5> sizes{{{61, 17}, {1, 1}, {2, 33}, {9, 1}, {640, 481}}};
+  return Shape{0, 0, int(n % 4) + 1, Depth(n % 3), ChannelOrder(n % 7 % 2)}.with_size(sizes.at(n % 5));
+}
+
+void check_plan(const std::vector<Stage>& stages, const Target& target, const Tuning& tuning = {}) {
+  const Plan plan = make_plan(stages, target, {.tuning = tuning});
+  require(plan.images.at(plan.output) == stages.back().output, "the plan ends in the chain's shape");
+  for (const Pass& pass : plan.passes) {
+    const Tiling& tiling = pass.tiling;
+    require(std::size_t(tiling.group_x) * tiling.group_y <= target.max_group_size, "a group fits the device");
+    require(tile_layout(pass).bytes <= target.local_memory, "a tile fits the device");
+    require(
+        !pass.grid.empty() && pass.grid.width % tiling.group_x == 0 && pass.grid.height % tiling.group_y == 0,
+        "the grid is whole groups");
+    require(!generate_source(plan, pass).empty(), "a pass has a program");
+  }
+}
+
+/// OpenCV asserts on arguments that the filters should have refused.
+void run_while_small(const std::vector<Stage>& stages) {
+  cv::Mat image;
+  for (const Stage& stage : stages) {
+    if (!stage.opencv || std::max(stage.input.size().area(), stage.output.size().area()) > 2000) return;
+    if (image.empty()) image = cv::Mat(stage.input.size(), stage.input.cv_type(), cv::Scalar(1, 0, 1, 1));
+    Temporaries temporaries(false);
+    cv::Mat result;
+    stage.opencv(image, result, temporaries);
+    require(Shape::of(result, stage.input.order) == stage.output, "a stage gives the shape that it promised");
+    image = result;
+  }
+}
+
+Verdict bind_and_plan(const ParsedChain& chain, const std::string& input) {
+  const auto stages = unless_refused("step ", [&] { return bind_chain(chain, shape_for(input)); });
+  if (!stages) return refused;
+  check_plan(*stages, {.cpu = input.size() % 11 < 4});
+  run_while_small(*stages);
+  return accepted;
+}
+
+Verdict chain_target(const std::string& input) {
+  if (may_name_outside(input)) return skipped;
+  const auto chain = unless_refused("step", [&] { return parse_chain(input); });
+  if (!chain) return refused;
+  for (const std::string& file : files_of(*chain))
+    require(!file.starts_with('/'), "files stay in the folder");
+  const auto same = [](const Link& a, const Link& b) {
+    return a.filter.name == b.filter.name && a.args.given == b.args.given;
+  };
+  require(std::ranges::equal(*chain, parse_chain(to_string(*chain), MissingValues::allowed), same),
+          "a printed chain parses back to itself");
+  return bind_and_plan(*chain, input);
+}
+
+std::string as_saved_on_windows(std::string_view text) {
+  std::string saved = "\xEF\xBB\xBF";
+  for (const char letter : text) saved.append(letter == '\n' ? "\r" : "") += letter;
+  return saved;
+}
+
+std::string description_of(const Filter& filter) {
+  std::string text = filter.help;
+  for (const Param& param : filter.params)
+    text += fmt::format("\n{} {} {} {}", param.name, param.range(), param.fallback.value_or(""), param.help);
+  return text;
+}
+
+/// A stage of this filter with a value for each parameter that needs one.
+std::string stage_with_values(const Filter& filter) {
+  std::string stage = filter.name;
+  for (const Param& param : filter.params) {
+    require(param.min <= param.max, "a range holds a value");
+    if (param.fallback) param.check(*param.fallback);
+    if (!param.required()) continue;
+    const std::string value = param.choices.empty() ? fmt::format("{}", std::clamp(1.0, param.min, param.max))
+                                                    : param.choices.back();
+    stage += fmt::format(":{}={}", escape_for_chain(param.name), escape_for_chain(value));
+  }
+  return stage;
+}
+
+Verdict kernel_target(const std::string& input) {
+  if (may_include_from_outside(input)) return skipped;
+  const auto read = [](const std::string& text) {
+    folder().write("input.cl", text);
+    return kernel_file_filter("input.cl");
+  };
+  // The place may also lie in an included file.
+  const auto filter = unless_refused("", [&] { return read(input); });
+  if (!filter) return refused;
+  if (input.find('\r') == std::string::npos && !input.starts_with("\xEF\xBB\xBF")) {
+    require(description_of(read(as_saved_on_windows(input))) == description_of(*filter),
+            "a file reads the same however it was saved");
+  }
+  // Of several kernels, the one that this picks is read only now.
+  const auto chain =
+      unless_refused("step 1 (input.cl)", [&] { return parse_chain(stage_with_values(*filter)); });
+  return chain ? bind_and_plan(*chain, input) : refused;
+}
+
+std::string text_of(const ColourTable& table) {
+  std::string text =
+      fmt::format("LUT_{}D_SIZE {}\nDOMAIN_MIN {}\nDOMAIN_MAX {}\n", table.is_cube ? 3 : 1, table.size,
+                  fmt::join(table.domain_min.val, " "), fmt::join(table.domain_max.val, " "));
+  for (const cv::Vec3f& entry : table.entries) text += fmt::format("{}\n", fmt::join(entry.val, " "));
+  return text;
+}
+
+Verdict cube_target(const std::string& input) {
+  const auto read = [](const std::string& text) {
+    folder().write("input.cube", text);
+    return read_cube_file("input.cube");
+  };
+  const auto table = unless_refused("input.cube", [&] { return read(input); });
+  if (!table) return refused;
+  const int size = table->size;
+  require(size >= 2 && std::ssize(table->entries) == (table->is_cube ? size * size * size : size),
+          "a table is full");
+  require(table->look_up(table->domain_min) == table->entries.front(),
+          "the domain starts at the first entry");
+  for (const float level : {-1.F, 0.3F, 1e38F, NAN})
+    require(cv::checkRange(table->look_up({level, 1 - level, 0.5F})), "colours are finite");
+  require(text_of(read(as_saved_on_windows(text_of(*table)))) == text_of(*table),
+          "a written table reads back");
+  return bind_and_plan(parse_chain("lut:input.cube"), input);
+}
+
+Verdict matrix_target(const std::string& input) {
+  const auto matrix = unless_refused("weight", [&] { return parse_matrix(input); });
+  if (!matrix) return refused;
+  require(matrix->rows == matrix->cols && matrix->rows % 2 == 1 &&
+              int(matrix->total()) == std::ranges::count(input, '/') + 1,
+          "every weight has its place in an odd square");
+  require(cv::checkRange(*matrix), "weights are finite");
+  const double sum = cv::sum(*matrix)[0];
+  // Floats round, and the smallest become 0.
+  const double slack = 1e-6 * cv::norm(*matrix, cv::NORM_L1) + 1e-40;
+  require(std::abs(sum) <= slack || std::abs(sum - 1) <= slack, "weights sum to 0 or 1");
+  return bind_and_plan(parse_chain("convolve:" + input), input);
+}
+
+Verdict tuning_target(const std::string& input) {
+  const bench::TuningStore store({.name = "device", .driver_version = "1.0"}, "0.1.0", ".");
+  folder().write(store.path(), input);
+  const bench::StoredTuning stored = store.load();
+  if (!stored.warning.empty()) {
+    require(stored.tuning.empty(), "a file that is ignored gives no tilings");
+    return refused;
+  }
+  store.update({});
+  require(store.load().warning.empty() && store.load().tuning == stored.tuning,
+          "a rewritten file reads back");
+  if (stored.tuning.empty()) return accepted;
+
+  // Whatever tiling a file can hold, under the key of each of a chain's kernels.
+  const std::array chains{"invert", "blur:1",  "blur:4,gray", "median:3",
+                          "box:9",  "erode:9", "canny",       "equalize"};
+  const std::vector<Stage> stages = bind_chain(parse_chain(chains.at(input.size() % 8)), shape_for(input));
+  Tuning tuning;
+  for (const Pass& pass : make_plan(stages, {}).passes)
+    tuning[pass.tuning_key] = stored.tuning.begin()->second;
+  check_plan(stages, {}, tuning);
+  return accepted;
+}
+
+}  // namespace
+
+Verdict run(std::string_view target, const std::string& input) {
+  static const std::map<std::string_view, Verdict (*)(const std::string&)> kTargets{
+      {"chain", chain_target},
+      {"kernel", kernel_target},
+      {"cube", cube_target},
+      {"matrix", matrix_target},
+      {"tuning", tuning_target}};
+  require(kTargets.contains(target), "the target is chain, kernel, cube, matrix or tuning");
+  const InFolder inside;
+  return kTargets.at(target)(input);
+}
+
+}  // namespace cvocl::fuzz
