@@ -21,7 +21,7 @@ std::string_view to_string(RanOn place) {
 
 std::unique_ptr<Executor> make_executor(Backend backend, std::vector<Stage> stages, ocl::Device* device,
                                         const PlanOptions& options) {
-  if (backend == Backend::tuned) return make_tuned_executor(stages, *device, options);
+  if (backend == Backend::tuned) return std::make_unique<TunedExecutor>(stages, *device, options);
   for (const Stage& stage : stages) {
     if (stage.opencv) continue;
     throw DeviceError(

@@ -2,7 +2,6 @@
 
 #include "ocl/host_access.hpp"
 #include "ocl/memory.hpp"
-#include "ocl/timing.hpp"
 
 namespace cvocl {
 namespace {
@@ -30,14 +29,18 @@ struct Calls {
   std::vector<Temporaries> temporaries;
 };
 
+/// A header that knows of no parent, since OpenCV's filters read past a view into it.
+cv::Mat isolated(const cv::Mat& image) {
+  return {image.size(), image.type(), image.data, image.step};
+}
+
 class CpuExecutor final : public Executor {
  public:
   explicit CpuExecutor(std::vector<Stage> stages) : calls_(std::move(stages)) {}
 
   void upload(const cv::Mat& input) override {
     input_ = input;
-    // A header of its own, since OpenCV's filters read past a view into its parent.
-    calls_.images.front() = cv::Mat(input.size(), input.type(), input.data, input.step);
+    calls_.images.front() = isolated(input);
   }
 
   void compute(const Placement& /*placement*/) override { calls_.run_all(); }
@@ -46,10 +49,10 @@ class CpuExecutor final : public Executor {
 
   /// The last stage writes straight into `output`, which spares a copy of the image.
   void run(const cv::Mat& input, cv::Mat& output, const Placement& placement) override {
-    if (output.empty() || output.datastart == input.datastart) return Executor::run(input, output, placement);
+    if (output.empty() || share_memory(input, output)) return Executor::run(input, output, placement);
     upload(input);
     cv::Mat& last = calls_.images.back();
-    last = output;
+    last = isolated(output);
     calls_.run_all();
     if (last.data != output.data) last.copyTo(output);
     last.release();
@@ -109,6 +112,13 @@ class UmatExecutor final : public Executor {
 };
 
 }  // namespace
+
+bool share_memory(const cv::Mat& one, const cv::Mat& other) {
+  const auto starts_before_end = [](const cv::Mat& image, const cv::Mat& of) {
+    return std::less<const uchar*>()(image.data, of.ptr(of.rows - 1) + of.cols * of.elemSize());
+  };
+  return starts_before_end(one, other) && starts_before_end(other, one);
+}
 
 std::unique_ptr<Executor> make_cpu_executor(std::vector<Stage> stages) {
   return std::make_unique<CpuExecutor>(std::move(stages));

@@ -4,6 +4,9 @@
 
 namespace cvocl {
 
+/// Whether the bytes between the first and the last pixel of one image meet those of the other.
+bool share_memory(const cv::Mat& one, const cv::Mat& other);
+
 /// The stages' OpenCV calls on Mats, which never involve OpenCL.
 std::unique_ptr<Executor> make_cpu_executor(std::vector<Stage> stages);
 

@@ -1,31 +1,131 @@
 #include "engine/chain.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <opencv2/core.hpp>
+
 #include "cvocl/cvocl.hpp"
-#include "engine/executor.hpp"
+#include "filters/user/user_filter.hpp"
+#include "library/contexts.hpp"
+#include "library/failures.hpp"
+#include "library/shelf.hpp"
 
 namespace cvocl {
+namespace {
 
-struct Chain::State {
+using library::Array;
+using library::Site;
+
+/// What a Chain was told.
+struct Settings {
   ParsedChain links;
+  Chain::Backend backend;
+  std::optional<int> device;
+  Moment moment;
+
+  [[nodiscard]] const Link* first_users_kernel() const {
+    const auto found = std::ranges::find_if(links, is_users_kernel, &Link::filter);
+    return found != links.end() ? &*found : nullptr;
+  }
 };
 
-Chain::Chain(std::string_view text, Backend /*backend*/) : state_(new State{parse_chain(text)}) {}
+Site site_for(const Settings& settings, bool on_umats) {
+  if (settings.backend == Chain::Backend::cpu) return {};
+  if (!cv::ocl::useOpenCL()) {
+    if (settings.backend == Chain::Backend::automatic) return {};
+    return {.other_device = settings.device ? *settings.device : library::default_device()};
+  }
+  if (!settings.device || library::device_at(*settings.device).handle == ocl::current_device()) {
+    return {.callers_queue = ocl::current_queue()};
+  }
+  if (!on_umats) return {.other_device = settings.device};
+  throw UsageError(fmt::format(
+      "the chain is for {}, and this thread's UMats are on {}; call Device::bind before making them, or "
+      "pass Mats",
+      library::device_at(*settings.device).name, ocl::describe_device(ocl::current_device()).name));
+}
+
+/// A copy in the order that kernels take their further pictures in.
+cv::Mat as_rgb(const cv::Mat& image) {
+  cv::Mat rgb = image.clone();
+  if (image.channels() >= 3) cv::mixChannels(image, rgb, {0, 2, 2, 0});
+  return rgb;
+}
+
+}  // namespace
+
+/// Its address owns the chain's setups.
+struct Chain::State : Settings {
+  explicit State(Settings settings) : Settings(std::move(settings)) {}
+  ~State() { library::clear_shelf_of(this); }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+};
+
+Chain::Chain(std::string_view text, Backend backend) try
+    : state_(std::make_unique<State>(Settings{parse_chain(text), backend})) {
+  const Link* kernel = state_->first_users_kernel();
+  if (kernel == nullptr) return;
+  if (backend == Backend::cpu) {
+    throw DeviceError(kernel->filter.name +
+                      " is an OpenCL kernel, which Backend::cpu cannot run; use Backend::tuned");
+  }
+  state_->backend = Backend::tuned;
+} catch (...) {
+  library::rethrow_typed();
+}
+
+Chain::Chain(std::string_view text, const Device& device) : Chain(text, Backend::tuned) {
+  state_->device = device.index();
+}
+
+Chain::Chain(const Chain& other) : state_(std::make_unique<State>(Settings(*other.state_))) {}
+Chain::Chain(Chain&& other) noexcept = default;
+Chain& Chain::operator=(Chain&& other) noexcept = default;
 Chain::~Chain() = default;
 
-Chain::Backend Chain::apply(cv::InputArray src, cv::OutputArray dst) const {
-  cv::Mat result;
-  make_executor(cvocl::Backend::cpu, bind_chain(state_->links, Shape::of(src, ChannelOrder::bgr)), nullptr)
-      ->run(src.getMat(), result);
-  result.copyTo(dst);
-  return Backend::cpu;
+Chain& Chain::operator=(const Chain& other) {
+  if (this != &other) *this = Chain(other);
+  return *this;
 }
 
-std::string escape(std::string_view text) {
-  return escape_for_chain(text);
+Chain::Backend Chain::apply(cv::InputArray src, cv::OutputArray dst) const try {
+  Array input = Array::input(src);
+  const library::Label label{state_.get(), input.shape(),
+                             site_for(*state_, input.on_device() || dst.isUMat())};
+  std::unique_ptr<library::Setup> setup = library::take_from_shelf(label);
+  if (!setup) setup = library::make_setup(state_->links, label.shape, label.site);
+  if (label.site.callers_queue != nullptr) input.require_unmapped();
+  Array output = Array::output(dst, setup->output());
+  setup->run(input, output, state_->moment);
+  library::put_on_shelf(label, std::move(setup));
+  return label.site.on_cpu() ? Backend::cpu : Backend::tuned;
+} catch (...) {
+  library::rethrow_typed(state_->first_users_kernel() != nullptr);
 }
 
-const char* version() noexcept {
-  return CVOCL_VERSION;
+void Chain::set_image(std::string_view name, cv::InputArray image) try {
+  const cv::Mat pixels = as_rgb(Array::input(image).on_host());
+  bool named = false;
+  for (auto& [filter, args] : state_->links) {
+    for (const Param& param : filter.params) {
+      if (!is_users_kernel(filter) || !param.names_file || args.text(param.name) != name) continue;
+      args.pictures[std::string(name)] = pixels;
+      named = true;
+    }
+  }
+  if (!named) {
+    throw UsageError(
+        fmt::format("no Image parameter of the chain has the value \"{0}\"; write blend.cl:other={0}", name));
+  }
+  library::clear_shelf_of(state_.get());
+} catch (...) {
+  library::rethrow_typed();
+}
+
+void Chain::set_time(int frame, double seconds) {
+  state_->moment = {frame, static_cast<float>(seconds)};
 }
 
 }  // namespace cvocl

@@ -6,82 +6,110 @@
 #include <atomic>
 #include <opencv2/core/bufferpool.hpp>
 
-#include "ocl/api.hpp"
 #include "ocl/build_error.hpp"
 
 namespace cvocl::ocl {
 namespace {
 
 // Without -w, PoCL counts its warnings about wide vectors aloud on stderr.
-constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w";
+constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w ";
+
+/// Each text of an expression is a program, so a process that runs for long may meet any number.
+constexpr std::size_t kMostPrograms = 1024;
 
 std::atomic<BuildGuard> build_guard = nullptr;
 
-/// OpenCV keeps the status to itself, so a source that failed is built once more.
-cl_int status_of_building(const std::string& source, const cv::ocl::Context& context) {
-  const char* text = source.c_str();
-  cl_int status = CL_SUCCESS;
-  cl_program program =
-      clCreateProgramWithSource(static_cast<cl_context>(context.ptr()), 1, &text, nullptr, &status);
-  if (status != CL_SUCCESS) return status;
-  status = clBuildProgram(program, 0, nullptr, kBuildOptions, nullptr, nullptr);
-  clReleaseProgram(program);
-  return status == CL_SUCCESS ? CL_BUILD_PROGRAM_FAILURE : status;
+std::string build_log(cl_program program, cl_device_id device) {
+  std::size_t size = 0;
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::string log(size, '\0');
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  return log;
 }
 
 }  // namespace
+
+Context open_context(const DeviceInfo& device) {
+  try {
+    const auto context = cv::ocl::Context::fromDevice(cv::ocl::Device::fromHandle(device.handle));
+    return Context::create(context, context.device(0));
+  } catch (const cv::Exception& error) {
+    throw DeviceError(
+        fmt::format("cannot open {}: {}; try another from `cvocl devices`", device.name, error.err));
+  }
+}
 
 void set_build_guard(BuildGuard guard) {
   build_guard = guard;
 }
 
-Device::Device(DeviceInfo info) : info_(std::move(info)) {
-  try {
-    const auto context = cv::ocl::Context::fromDevice(cv::ocl::Device::fromHandle(info_.handle));
-    context_ = cv::ocl::OpenCLExecutionContext::create(context, context.device(0));
-    // OpenCV pools buffers on Intel devices only; elsewhere each of its temporaries is a driver allocation.
-    const Binding binding(*this);
-    constexpr std::uint64_t kLargestPool = std::uint64_t{1} << 30;
-    cv::ocl::getOpenCLAllocator()->getBufferPoolController()->setMaxReservedSize(
-        std::min(kLargestPool, info_.global_memory / 8));
-  } catch (const cv::Exception& error) {
-    throw DeviceError(
-        fmt::format("cannot open {}: {}; try another from `cvocl devices`", info_.name, error.err));
-  }
+Device::Device(DeviceInfo info) : info_(std::move(info)), context_(open_context(info_)) {
+  // OpenCV pools buffers on Intel devices only; elsewhere each of its temporaries is a driver allocation.
+  const Binding binding(context_);
+  constexpr std::uint64_t kLargestPool = std::uint64_t{1} << 30;
+  cv::ocl::getOpenCLAllocator()->getBufferPoolController()->setMaxReservedSize(
+      std::min(kLargestPool, info_.global_memory / 8));
 }
 
-cv::ocl::Program Device::program(const std::string& source, const std::string& options) {
+Device::Device(Context host)
+    : info_(describe_device(host.getDevice().ptr())), context_(std::move(host)), guest_(true) {}
+
+Program Device::program(const std::string& source, const std::string& options) {
   const std::string key = options + "\n" + source;
   const std::scoped_lock lock(programs_mutex_);
   if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
-
-  // A named source is what OpenCV caches on disk. It keeps one text for each name, so the name is a hash.
-  const std::string name = fmt::format("{:016x}", std::hash<std::string>()(key));
-  std::string log;
-  const BuildGuard guard = build_guard;
-  const std::shared_ptr<void> guarded = guard != nullptr ? guard() : nullptr;
-  cv::ocl::Program program(cv::ocl::ProgramSource("cvocl", name, source, ""), kBuildOptions + (" " + options),
-                           log);
-  if (program.ptr() == nullptr) {
-    const bool silent = log.find_first_not_of(" \r\n") == std::string::npos;
-    throw BuildError(info_.name, source, log,
-                     silent ? status_of_building(source, context_.getContext()) : CL_BUILD_PROGRAM_FAILURE);
-  }
-  return programs_.emplace(key, std::move(program)).first->second;
+  if (programs_.size() == kMostPrograms) programs_.clear();
+  const std::string all_options = kBuildOptions + options;
+  Program built = guest_ ? build_in_driver(source, all_options) : build_in_opencv(source, all_options);
+  return programs_.emplace(key, std::move(built)).first->second;
 }
 
-Binding::Binding(Device& device) : previous_(cv::ocl::OpenCLExecutionContext::getCurrentRef()) {
-  device.context_.cloneWithNewQueue().bind();
+Program Device::build_in_driver(const std::string& source, const std::string& options) const {
+  const char* text = source.c_str();
+  cl_int status = CL_SUCCESS;
+  cl_program handle = clCreateProgramWithSource(current_context(), 1, &text, nullptr, &status);
+  check(status, "create a program");
+  Program program(handle, clReleaseProgram);
+  cl_device_id device = current_device();
+  status = clBuildProgram(handle, 1, &device, options.c_str(), nullptr, nullptr);
+  if (status != CL_SUCCESS) throw BuildError(info_.name, source, build_log(handle, device), status);
+  return program;
+}
+
+Program Device::build_in_opencv(const std::string& source, const std::string& options) const {
+  // A named source is what OpenCV caches on disk. It keeps one text for each name, so the name is a hash.
+  const std::string name = fmt::format("{:016x}", std::hash<std::string>()(options + source));
+  const BuildGuard guard = build_guard;
+  const std::shared_ptr<void> guarded = guard != nullptr ? guard() : nullptr;
+  std::string log;
+  const cv::ocl::Program built(cv::ocl::ProgramSource("cvocl", name, source, ""), options, log);
+  if (auto* handle = static_cast<cl_program>(built.ptr())) {
+    clRetainProgram(handle);
+    return {handle, clReleaseProgram};
+  }
+  // With no log, the status is all there is to tell, and OpenCV keeps that to itself.
+  if (log.find_first_not_of(" \r\n") == std::string::npos) return build_in_driver(source, options);
+  throw BuildError(info_.name, source, log);
+}
+
+Binding::Binding(const Context& context)
+    : previous_(Context::getCurrentRef()), was_on_(!previous_.empty() && cv::ocl::useOpenCL()) {
+  context.bind();
 }
 
 Binding::~Binding() {
   clFinish(current_queue());
   if (previous_.empty()) {
     // Left to the thread's exit, the queue would be released after the driver's own thread-local data.
-    cv::ocl::OpenCLExecutionContext::getCurrentRef().release();
+    Context::getCurrentRef().release();
     cv::ocl::setUseOpenCL(false);
-  } else {
-    previous_.bind();
+    return;
+  }
+  previous_.bind();
+  // The thread's switch and that of its context differ once another thread has used the switch.
+  if (const bool context_on = previous_.useOpenCL(); context_on != was_on_) {
+    cv::ocl::setUseOpenCL(was_on_);
+    previous_.setUseOpenCL(context_on);
   }
 }
 

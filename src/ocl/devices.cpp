@@ -27,7 +27,7 @@ std::string text_of(Query query, Handle handle, cl_uint what) {
 template <class T>
 T value_of(cl_device_id device, cl_device_info what) {
   T value{};
-  clGetDeviceInfo(device, what, sizeof value, &value, nullptr);
+  clGetDeviceInfo(device, what, sizeof value, static_cast<void*>(&value), nullptr);
   return value;
 }
 
@@ -41,31 +41,6 @@ std::string type_name(cl_device_type type) {
   return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
 }
 
-DeviceInfo describe_device(cl_device_id id, int index, const std::string& platform) {
-  const auto text = [&](cl_device_info what) { return text_of(clGetDeviceInfo, id, what); };
-  return {.index = index,
-          .name = text(CL_DEVICE_NAME),
-          .platform = platform,
-          .vendor = text(CL_DEVICE_VENDOR),
-          .type = type_name(value_of<cl_device_type>(id, CL_DEVICE_TYPE)),
-          .available = value_of<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 &&
-                       value_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0,
-          .version = text(CL_DEVICE_VERSION),
-          .c_version = text(CL_DEVICE_OPENCL_C_VERSION),
-          .driver_version = text(CL_DRIVER_VERSION),
-          .extensions = words_of(text(CL_DEVICE_EXTENSIONS)),
-          .image_support = value_of<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) != 0,
-          .unified_memory = value_of<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
-          .compute_units = value_of<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS),
-          .clock_mhz = value_of<cl_uint>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY),
-          .global_memory = value_of<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE),
-          .local_memory = value_of<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE),
-          .constant_memory = value_of<cl_ulong>(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
-          .max_allocation = value_of<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-          .max_group_size = value_of<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
-          .handle = id};
-}
-
 PlatformInfo describe_platform(cl_platform_id id, int& next_index) {
   const auto text = [&](cl_platform_info what) { return text_of(clGetPlatformInfo, id, what); };
   PlatformInfo platform{.name = text(CL_PLATFORM_NAME),
@@ -77,8 +52,7 @@ PlatformInfo describe_platform(cl_platform_id id, int& next_index) {
   if (clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return platform;
   std::vector<cl_device_id> ids(count);
   clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
-  for (cl_device_id device : ids)
-    platform.devices.push_back(describe_device(device, next_index++, platform.name));
+  for (cl_device_id device : ids) platform.devices.emplace_back(describe_device(device)).index = next_index++;
   return platform;
 }
 
@@ -123,15 +97,42 @@ auto merit(const DeviceInfo& device) {
 
 }  // namespace
 
+DeviceInfo describe_device(void* handle) {
+  auto* id = static_cast<cl_device_id>(handle);
+  auto* platform = static_cast<cl_platform_id>(value_of<void*>(id, CL_DEVICE_PLATFORM));
+  const auto text = [&](cl_device_info what) { return text_of(clGetDeviceInfo, id, what); };
+  return {.name = text(CL_DEVICE_NAME),
+          .platform = text_of(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+          .vendor = text(CL_DEVICE_VENDOR),
+          .type = type_name(value_of<cl_device_type>(id, CL_DEVICE_TYPE)),
+          .available = value_of<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 &&
+                       value_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0,
+          .version = text(CL_DEVICE_VERSION),
+          .c_version = text(CL_DEVICE_OPENCL_C_VERSION),
+          .driver_version = text(CL_DRIVER_VERSION),
+          .extensions = words_of(text(CL_DEVICE_EXTENSIONS)),
+          .image_support = value_of<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) != 0,
+          .unified_memory = value_of<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+          .compute_units = value_of<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .clock_mhz = value_of<cl_uint>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY),
+          .global_memory = value_of<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+          .local_memory = value_of<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE),
+          .constant_memory = value_of<cl_ulong>(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+          .max_allocation = value_of<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .max_group_size = value_of<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+          .handle = id};
+}
+
 const std::vector<PlatformInfo>& platforms() {
-  static const std::vector<PlatformInfo> kPlatforms = [] {
+  // Never destroyed, since the library may be called from the destructor of a static.
+  static const auto* const kPlatforms = new std::vector<PlatformInfo>([] {
     std::vector<PlatformInfo> found;
     if (!cv::ocl::haveOpenCL()) return found;
     int next_index = 0;
     for (cl_platform_id id : platform_ids()) found.push_back(describe_platform(id, next_index));
     return found;
-  }();
-  return kPlatforms;
+  }());
+  return *kPlatforms;
 }
 
 std::string why_no_device() {

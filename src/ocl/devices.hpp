@@ -45,6 +45,9 @@ struct PlatformInfo {
 /// Loads the drivers on first use. Empty when there is no OpenCL; why_no_device() then gives the reason.
 const std::vector<PlatformInfo>& platforms();
 
+/// Any cl_device_id, a sub-device too. Its `index` is left at 0.
+DeviceInfo describe_device(void* handle);
+
 /// Why no device can be used, and the remedy.
 std::string why_no_device();
 

@@ -27,9 +27,9 @@ Image::Image(const DeviceInfo& device, const Shape& shape, const cv::Mat& rgba) 
   const cl_channel_type integers = shape.depth == Depth::u8 ? CL_UNORM_INT8 : CL_UNORM_INT16;
   const cl_image_format format{CL_RGBA, shape.depth == Depth::f32 ? CL_FLOAT : integers};
   cl_int status = CL_SUCCESS;
-  cl_mem memory = clCreateImage(static_cast<cl_context>(current.getContext().ptr()),
-                                CL_MEM_READ_WRITE | (rgba.empty() ? 0 : CL_MEM_COPY_HOST_PTR), &format,
-                                &description, rgba.data, &status);
+  cl_mem memory =
+      clCreateImage(current_context(), CL_MEM_READ_WRITE | (rgba.empty() ? 0 : CL_MEM_COPY_HOST_PTR), &format,
+                    &description, rgba.data, &status);
   check(status, "create an image2d_t");
   memory_.reset(memory, clReleaseMemObject);
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "core/shape.hpp"
 #include "ocl/api.hpp"
 #include "ocl/devices.hpp"
@@ -21,7 +19,7 @@ class Image {
  private:
   Image(const DeviceInfo& device, const Shape& shape, const cv::Mat& rgba);
 
-  std::shared_ptr<std::remove_pointer_t<cl_mem>> memory_;
+  Shared<cl_mem> memory_;
 };
 
 }  // namespace cvocl::ocl

@@ -1,33 +1,39 @@
 #include "ocl/launch.hpp"
 
-#include "core/error.hpp"
-
 namespace cvocl::ocl {
 
-Launch::Launch(const cv::ocl::Program& program, const char* name, cv::Size grid, cv::Size group)
-    : kernel_(name, program),
-      grid_{std::size_t(grid.width), std::size_t(grid.height)},
-      group_{std::size_t(group.width), std::size_t(group.height)} {
-  if (kernel_.empty()) throw DeviceError(std::string("OpenCL could not create the kernel ") + name);
+Launch::Launch(const Program& program, const char* name, cv::Size grid, cv::Size group)
+    : group_{std::size_t(group.width), std::size_t(group.height)} {
+  cl_int status = CL_SUCCESS;
+  cl_kernel kernel = clCreateKernel(program.get(), name, &status);
+  check(status, std::string("create the kernel ") + name);
+  kernel_.reset(kernel, clReleaseKernel);
+  cover(grid);
 }
 
-Launch::Launch(const cv::ocl::Program& program, const char* name, cv::Size pixels)
+Launch::Launch(const Program& program, const char* name, cv::Size pixels)
     : Launch(program, name, pixels, {}) {
   std::array<std::size_t, 3> required{};
-  if (!kernel_.compileWorkGroupSize(required.data()) || required[0] == 0) return;
-  for (const int axis : {0, 1}) {
-    group_.at(axis) = required.at(axis);
-    grid_.at(axis) = cv::roundUp(grid_.at(axis), static_cast<unsigned>(group_.at(axis)));
-  }
+  clGetKernelWorkGroupInfo(kernel_.get(), current_device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                           sizeof required, required.data(), nullptr);
+  group_ = {required[0], required[1]};
+  cover(pixels);
+}
+
+void Launch::cover(cv::Size items) {
+  const auto in_whole_groups = [](std::size_t count, std::size_t group) {
+    return group == 0 ? count : (count + group - 1) / group * group;
+  };
+  grid_ = {in_whole_groups(items.width, group_[0]), in_whole_groups(items.height, group_[1])};
 }
 
 void Launch::set_bytes(cl_uint index, const void* value, std::size_t size) {
-  check(clSetKernelArg(static_cast<cl_kernel>(kernel_.ptr()), index, size, value), "set a kernel's argument");
+  check(clSetKernelArg(kernel_.get(), index, size, value), "set a kernel's argument");
 }
 
 void Launch::enqueue() const {
-  check(clEnqueueNDRangeKernel(current_queue(), static_cast<cl_kernel>(kernel_.ptr()), 2, nullptr,
-                               grid_.data(), group_[0] == 0 ? nullptr : group_.data(), 0, nullptr, nullptr),
+  check(clEnqueueNDRangeKernel(current_queue(), kernel_.get(), 2, nullptr, grid_.data(),
+                               group_[0] == 0 ? nullptr : group_.data(), 0, nullptr, nullptr),
         "launch a kernel");
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <opencv2/core/ocl.hpp>
+#include <opencv2/core/types.hpp>
 
 #include "ocl/api.hpp"
 
@@ -12,10 +12,10 @@ namespace cvocl::ocl {
 /// The caller keeps the buffers alive until the queue is finished. Failures are thrown as DeviceError.
 class Launch {
  public:
-  Launch(const cv::ocl::Program& program, const char* name, cv::Size grid, cv::Size group);
+  Launch(const Program& program, const char* name, cv::Size grid, cv::Size group);
   /// For a kernel of unknown make: one work-item for each pixel, in groups that the driver chooses, unless
   /// the kernel requires a size.
-  Launch(const cv::ocl::Program& program, const char* name, cv::Size pixels);
+  Launch(const Program& program, const char* name, cv::Size pixels);
 
   /// Sets the next argument.
   template <class T>
@@ -23,6 +23,8 @@ class Launch {
     set(added_++, value);
   }
   void add_bytes(const void* value, std::size_t size) { set_bytes(added_++, value, size); }
+  /// Leaves the next argument for set(), and gives its index.
+  cl_uint skip() { return added_++; }
 
   template <class T>
   void set(cl_uint index, const T& value) {
@@ -30,13 +32,15 @@ class Launch {
               sizeof(T));  // NOLINT(bugprone-sizeof-expression): buffers are passed by handle
   }
 
+  /// Sets the grid to the whole groups that cover `items`.
+  void cover(cv::Size items);
   void enqueue() const;
 
  private:
   void set_bytes(cl_uint index, const void* value, std::size_t size);
 
-  cv::ocl::Kernel kernel_;
-  std::array<std::size_t, 2> grid_;
+  Shared<cl_kernel> kernel_;
+  std::array<std::size_t, 2> grid_{};
   std::array<std::size_t, 2> group_;
   cl_uint added_ = 0;
 };

@@ -2,19 +2,37 @@
 
 #include <array>
 
+#include "ocl/rows.hpp"
+
 namespace cvocl::ocl {
 namespace {
 
 using Triple = std::array<std::size_t, 3>;
 constexpr Triple kOrigin{};
 
+template <class T>
+T value_of(cl_mem buffer, cl_mem_info what) {
+  T value{};
+  check(clGetMemObjectInfo(buffer, what, sizeof value, static_cast<void*>(&value), nullptr),
+        "describe a buffer");
+  return value;
+}
+
+std::size_t row_bytes(const cv::Mat& image) {
+  return image.cols * image.elemSize();
+}
+
+std::size_t packed_bytes(const cv::Mat& image) {
+  return row_bytes(image) * image.rows;
+}
+
 Triple region_of(const cv::Mat& image) {
-  return {image.cols * image.elemSize(), std::size_t(image.rows), 1};
+  return {row_bytes(image), std::size_t(image.rows), 1};
 }
 
 /// One run of bytes is what drivers move fastest.
 bool is_one_run(const cv::Mat& image, std::size_t pitch) {
-  return image.isContinuous() && region_of(image)[0] == pitch;
+  return image.isContinuous() && row_bytes(image) == pitch;
 }
 
 /// Up to here a transfer's fixed costs outweigh its bytes. On NVIDIA's driver a blocking transfer of one run
@@ -22,15 +40,24 @@ bool is_one_run(const cv::Mat& image, std::size_t pitch) {
 constexpr std::size_t kLargestSmallImage = std::size_t{1} << 20;
 
 bool is_small(const cv::Mat& image) {
-  return image.isContinuous() && image.total() * image.elemSize() <= kLargestSmallImage;
+  return image.isContinuous() && packed_bytes(image) <= kLargestSmallImage;
 }
 
-void copy_rows(const cv::UMat& from, std::size_t from_pitch, const cv::UMat& to, std::size_t to_pitch,
-               const cv::Mat& like) {
-  check(
-      clEnqueueCopyBufferRect(current_queue(), buffer_of(from), buffer_of(to), kOrigin.data(), kOrigin.data(),
-                              region_of(like).data(), from_pitch, 0, to_pitch, 0, 0, nullptr, nullptr),
-      "copy the image");
+Rows packed_rows(const cv::Mat& image, cv::UMat& staging) {
+  if (staging.total() < packed_bytes(image)) staging = allocate(packed_bytes(image));
+  return {buffer_of(staging), row_bytes(image)};
+}
+
+void write_run(const cv::Mat& image, cl_mem buffer, bool wait) {
+  check(clEnqueueWriteBuffer(current_queue(), buffer, wait ? CL_TRUE : CL_FALSE, 0, packed_bytes(image),
+                             image.data, 0, nullptr, nullptr),
+        "upload the image");
+}
+
+void read_run(cl_mem buffer, cv::Mat& image, bool wait) {
+  check(clEnqueueReadBuffer(current_queue(), buffer, wait ? CL_TRUE : CL_FALSE, 0, packed_bytes(image),
+                            image.data, 0, nullptr, nullptr),
+        "download the image");
 }
 
 }  // namespace
@@ -44,33 +71,39 @@ cv::UMat allocate(std::size_t bytes) {
 }
 
 cv::UMat upload_packed(const cv::Mat& values) {
-  const cv::Mat packed = values.isContinuous() ? values : values.clone();
-  const std::size_t bytes = packed.total() * packed.elemSize();
-  cv::UMat table = allocate(bytes);
-  check(clEnqueueWriteBuffer(current_queue(), buffer_of(table), CL_TRUE, 0, bytes, packed.data, 0, nullptr,
-                             nullptr),
-        "upload data");
+  cv::UMat table = allocate(packed_bytes(values));
+  write_run(values.isContinuous() ? values : values.clone(), buffer_of(table), true);
   return table;
 }
 
-cl_mem buffer_of(const cv::UMat& memory) {
-  auto* buffer = static_cast<cl_mem>(memory.handle(cv::ACCESS_READ));
+cl_mem buffer_of(const cv::UMat& memory, cv::AccessFlag access) {
+  auto* buffer = static_cast<cl_mem>(memory.handle(access));
   // OpenCV answers a failed allocation with host memory.
-  if (buffer == nullptr) throw DeviceError("the device is out of memory; try --max-device-memory");
+  if (buffer == nullptr) {
+    throw DeviceError(
+        "the device is out of memory; use a smaller image, or the program's --max-device-memory");
+  }
   return buffer;
+}
+
+bool has_own_memory(cl_mem buffer) {
+  return (value_of<cl_mem_flags>(buffer, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) == 0 &&
+         value_of<void*>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT) == nullptr;
+}
+
+cl_context context_of(cl_mem buffer) {
+  return static_cast<cl_context>(value_of<void*>(buffer, CL_MEM_CONTEXT));
 }
 
 // Large transfers wait with clFinish. With blocking reads, transfers on NVIDIA's other queues do not overlap:
 // a stream of 4K frames on an H200 ran at 1,000 frames a second, against 1,900.
-void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch) {
-  cv::UMat packed;
+void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch, cv::UMat* staging) {
   if (is_one_run(image, pitch)) {
-    check(clEnqueueWriteBuffer(current_queue(), buffer_of(buffer), is_small(image) ? CL_TRUE : CL_FALSE, 0,
-                               pitch * image.rows, image.data, 0, nullptr, nullptr),
-          "upload the image");
-  } else if (is_small(image)) {
-    packed = upload_packed(image);
-    copy_rows(packed, region_of(image)[0], buffer, pitch, image);
+    write_run(image, buffer_of(buffer), is_small(image));
+  } else if (is_small(image) && staging != nullptr) {
+    const Rows packed = packed_rows(image, *staging);
+    write_run(image, packed.buffer, true);
+    copy_rows(packed, {buffer_of(buffer), pitch}, row_bytes(image), image.rows);
   } else {
     check(clEnqueueWriteBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
                                    kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
@@ -80,16 +113,13 @@ void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch)
   check(clFinish(current_queue()), "upload the image");
 }
 
-void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image) {
-  const std::size_t row_bytes = region_of(image)[0];
+void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image, cv::UMat* staging) {
   if (is_one_run(image, pitch)) {
-    check(clEnqueueReadBuffer(current_queue(), buffer_of(buffer), is_small(image) ? CL_TRUE : CL_FALSE, 0,
-                              pitch * image.rows, image.data, 0, nullptr, nullptr),
-          "download the image");
-  } else if (is_small(image)) {
-    const cv::UMat packed = allocate(row_bytes * image.rows);
-    copy_rows(buffer, pitch, packed, row_bytes, image);
-    return read_rows(packed, row_bytes, image);
+    read_run(buffer_of(buffer), image, is_small(image));
+  } else if (is_small(image) && staging != nullptr) {
+    const Rows packed = packed_rows(image, *staging);
+    copy_rows({buffer_of(buffer), pitch}, packed, row_bytes(image), image.rows);
+    read_run(packed.buffer, image, true);
   } else {
     check(clEnqueueReadBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
                                   kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
@@ -97,6 +127,12 @@ void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image) {
           "download the image");
   }
   check(clFinish(current_queue()), "download the image");
+}
+
+void clear(cl_mem buffer, std::size_t bytes) {
+  const cl_uint zero = 0;
+  check(clEnqueueFillBuffer(current_queue(), buffer, &zero, sizeof zero, 0, bytes, 0, nullptr, nullptr),
+        "clear an image");
 }
 
 }  // namespace cvocl::ocl

@@ -4,9 +4,9 @@ namespace cvocl::ocl {
 
 PinnedBuffer::PinnedBuffer(Device& device, std::size_t bytes) {
   const Binding binding(device);
-  auto* context = static_cast<cl_context>(cv::ocl::OpenCLExecutionContext::getCurrent().getContext().ptr());
   cl_int status = CL_SUCCESS;
-  buffer_ = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status);
+  buffer_ =
+      clCreateBuffer(current_context(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status);
   check(status, "allocate pinned memory");
   queue_ = current_queue();
   data_ = clEnqueueMapBuffer(queue_, buffer_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes, 0, nullptr,

@@ -2,10 +2,9 @@
 
 #include <functional>
 
-namespace cvocl::ocl {
+#include "ocl/api.hpp"
 
-/// Waits until this thread's queue is empty. Throws DeviceError if queued work failed.
-void finish();
+namespace cvocl::ocl {
 
 /// The milliseconds, by the device's own clock, that the commands which `enqueue` queues take from the start
 /// of the first to the end of the last. They run on a profiling queue, since profiling slows every launch.

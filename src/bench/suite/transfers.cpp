@@ -14,7 +14,7 @@ namespace {
 
 const Effort kEffort{.min_ms = 50, .max_ms = 300};
 
-cv::ocl::Program copy_program(ocl::Device& device) {
+ocl::Program copy_program(ocl::Device& device) {
   return device.program(kernel_file("bench/copy.cl").text);
 }
 

@@ -8,6 +8,7 @@
 #include "ocl/image.hpp"
 #include "ocl/launch.hpp"
 #include "ocl/memory.hpp"
+#include "ocl/rows.hpp"
 
 namespace cvocl::user {
 namespace {
@@ -44,10 +45,7 @@ Enqueue opencv_launch(const RawCall& call, ocl::Device& device, const PassBuffer
   for (const auto& value : call.values) add_number(launch, std::get<Argument>(value));
   return [launch, bytes, destination = static_cast<cl_mem>(buffers.destination)](Moment) {
     // Pixels that the kernel skips are black, and not what the buffer last held.
-    const cl_uint zero = 0;
-    ocl::check(clEnqueueFillBuffer(ocl::current_queue(), destination, &zero, sizeof zero, 0, bytes, 0,
-                                   nullptr, nullptr),
-               "clear an image");
+    ocl::clear(destination, bytes);
     launch.enqueue();
   };
 }
@@ -82,10 +80,7 @@ class ImageCopies {
 
   /// PoCL fills a buffer and copies it faster than it fills an image.
   void clear(cl_mem image) const {
-    const cl_uint zero = 0;
-    ocl::check(clEnqueueFillBuffer(ocl::current_queue(), ocl::buffer_of(unpadded_), &zero, sizeof zero, 0,
-                                   bytes_[0] * bytes_[1], 0, nullptr, nullptr),
-               "clear an image");
+    ocl::clear(ocl::buffer_of(unpadded_), bytes_[0] * bytes_[1]);
     fill(image, ocl::buffer_of(unpadded_));
   }
 
@@ -111,10 +106,8 @@ class ImageCopies {
   }
 
   void copy_rows(void* from, std::size_t from_pitch, void* to, std::size_t to_pitch) const {
-    ocl::check(clEnqueueCopyBufferRect(ocl::current_queue(), static_cast<cl_mem>(from),
-                                       static_cast<cl_mem>(to), kOrigin.data(), kOrigin.data(), bytes_.data(),
-                                       from_pitch, 0, to_pitch, 0, 0, nullptr, nullptr),
-               "copy rows");
+    ocl::copy_rows({static_cast<cl_mem>(from), from_pitch}, {static_cast<cl_mem>(to), to_pitch}, bytes_[0],
+                   static_cast<int>(bytes_[1]));
   }
 
   Triple pixels_;

@@ -72,6 +72,10 @@ bool names_kernel_file(std::string_view name) {
   return name.ends_with(".cl") || name.ends_with(".CL");
 }
 
+bool is_users_kernel(const Filter& filter) {
+  return filter.family == kFamily;
+}
+
 Filter kernel_file_filter(const std::string& path, const KernelFileOptions& options) {
   KernelText text = read_kernel_text(path);
   const Declarations declarations = find_declarations(text);

@@ -12,6 +12,9 @@ namespace cvocl {
 /// Whether a stage's name ends in ".cl".
 bool names_kernel_file(std::string_view name);
 
+/// Whether the filter is a kernel file or an expression, and so needs a device.
+bool is_users_kernel(const Filter& filter);
+
 struct KernelFileOptions {
   /// Which __kernel of several. With none chosen, the filter's only parameter is `kernel`.
   std::string kernel;
