@@ -31,7 +31,7 @@ cvocl_add_tests(library cvocl::cvocl)
 # A call that waits where it must not hangs one of these tests.
 set_tests_properties(library PROPERTIES TIMEOUT 300)
 add_test(NAME oclgrind_library
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:library_tests> --gtest_filter=Images.*)
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:library_tests> --gtest_filter=*.Views*:*.EveryType*)
 cvocl_add_tests(io cvocl_jobs)
 cvocl_add_tests(pipeline cvocl_jobs)
 cvocl_add_tests(bench cvocl_jobs)

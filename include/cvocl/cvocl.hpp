@@ -60,7 +60,7 @@ class CVOCL_EXPORT Chain {
     tuned,
   };
 
-  /// Reads the kernel files that `text` names, and loads no driver. Throws UsageError or IoError.
+  /// Reads the kernel files that `text` names, and loads no driver. Throws UsageError.
   explicit Chain(std::string_view text, Backend backend = Backend::automatic);
   /// Runs `tuned` on `device`. That may be any device for Mats; UMats must already be on it.
   Chain(std::string_view text, const Device& device);
@@ -79,8 +79,8 @@ class CVOCL_EXPORT Chain {
   /// is allocated unless it has the result's size and type. Either may be a view, and they may overlap. A
   /// view is a whole image: no pixel around it is used or changed.
   ///
-  /// UMats stay on the device. The work joins the calling thread's OpenCV queue, and like OpenCV's own calls,
-  /// this one returns without waiting unless a Mat is involved.
+  /// UMats stay on the device. The work joins the calling thread's OpenCV queue, and like OpenCV's own calls
+  /// this one does not wait for it, unless it is the first for its size or a Mat is involved.
   ///
   /// Throws UsageError for an image that does not suit the chain, a kernel of yours that does not compile, or
   /// a UMat from another OpenCL context; `dst` is then unchanged. Throws DeviceError if the device fails.
@@ -99,8 +99,8 @@ class CVOCL_EXPORT Chain {
   std::unique_ptr<State> state_;
 };
 
-/// Chain(chain).apply(src, dst), but the latest chains stay set up between calls, and their files are not
-/// read again.
+/// Chain(chain).apply(src, dst), but the latest chains stay set up between calls, so their kernel files are
+/// not read again.
 CVOCL_EXPORT Chain::Backend apply(cv::InputArray src, cv::OutputArray dst, std::string_view chain);
 
 /// A file name or an expression as it must be written in a chain, with a backslash before , : = and itself.

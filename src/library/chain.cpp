@@ -68,8 +68,8 @@ Chain::Chain(std::string_view text, Backend backend) try
   const Link* kernel = state_->first_users_kernel();
   if (kernel == nullptr) return;
   if (backend == Backend::cpu) {
-    throw DeviceError(kernel->filter.name +
-                      " is an OpenCL kernel, which Backend::cpu cannot run; use Backend::tuned");
+    throw UsageError(kernel->filter.name +
+                     " is an OpenCL kernel, which Backend::cpu cannot run; use Backend::tuned");
   }
   state_->backend = Backend::tuned;
 } catch (...) {

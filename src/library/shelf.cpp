@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <list>
 #include <mutex>
+#include <utility>
 
 namespace cvocl::library {
 namespace {
@@ -23,6 +24,7 @@ struct Shelf {
   std::mutex mutex;
   /// The latest first.
   std::list<Item> items;
+  std::list<Item> abandoned;
 };
 
 /// Never destroyed, since a static Chain may outlive any other static.
@@ -44,11 +46,16 @@ void drop_if(Predicate unwanted) {
   }
 }
 
-/// Exit handlers run in reverse, so one that is set after a driver has run a kernel finds the driver alive,
-/// which the destructor of a static Chain may not.
-void empty_at_exit() {
+/// By the time that a static Chain is destroyed, a driver's own static and thread-local data may be gone.
+/// Exit handlers run in reverse, so this one comes before the end of any Chain that is older than the driver.
+void abandon_at_exit() {
   static std::once_flag once;
-  std::call_once(once, [] { std::atexit([] { drop_if([](const Item&) { return true; }); }); });
+  std::call_once(once, [] {
+    std::atexit([] {
+      const std::scoped_lock lock(shelf().mutex);
+      shelf().abandoned = std::exchange(shelf().items, {});
+    });
+  });
 }
 
 }  // namespace
@@ -64,22 +71,21 @@ std::unique_ptr<Setup> take_from_shelf(const Label& label) {
 }
 
 void put_on_shelf(const Label& label, std::unique_ptr<Setup> setup) {
-  if (!label.site.on_cpu()) empty_at_exit();
+  if (!label.site.on_cpu()) abandon_at_exit();
   {
     const std::scoped_lock lock(shelf().mutex);
     shelf().items.push_front({label, setup->memory_share(), std::move(setup)});
   }
-  drop_if([&label, count = 0, other_shapes = 0, share = 0.0](const Item& item) mutable {
-    const bool same_chain = item.label.owner == label.owner;
-    const bool same_shape = item.label.shape == label.shape;
-    if (same_chain && !same_shape && item.label.site == label.site && ++other_shapes > kMostOtherShapes)
-      return true;
-    // What is in use now stays, however large it is and however many threads have one.
-    if (!same_chain || !same_shape) {
-      if (share + item.memory_share > kLargestMemoryShare) return true;
-      share += item.memory_share;
-    }
-    return ++count > kMostSetups;
+  drop_if([&label, kept = 0, other_shapes = 0, share = 0.0](const Item& item) mutable {
+    const bool other_shape =
+        item.label.owner == label.owner && item.label.site == label.site && item.label.shape != label.shape;
+    if (other_shape && ++other_shapes > kMostOtherShapes) return true;
+    // The latest stays, however large it is.
+    const double with_this = kept == 0 ? 0 : share + item.memory_share;
+    if (kept == kMostSetups || with_this > kLargestMemoryShare) return true;
+    share = with_this;
+    ++kept;
+    return false;
   });
 }
 

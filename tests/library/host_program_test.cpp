@@ -5,6 +5,7 @@
 
 #include <future>
 #include <opencv2/core/bufferpool.hpp>
+#include <optional>
 
 #include "library/support.hpp"
 
@@ -12,6 +13,8 @@ namespace cvocl::test {
 namespace {
 
 using cv::ocl::OpenCLExecutionContext;
+
+constexpr const char* kPocl = "Portable Computing Language";
 
 class HostProgram : public OnDevice {};
 
@@ -86,6 +89,24 @@ TEST_F(HostProgram, APoolCannotHandOutAUMatThatQueuedWorkUses) {
   pool().setMaxReservedSize(limit);
 }
 
+TEST_F(HostProgram, AChainHoldsTheBuffersOfEightSizesUntilItEnds) {
+  const std::size_t limit = pool().getMaxReservedSize();
+  pool().setMaxReservedSize(1 << 20);
+  pool().freeAllReservedBuffers();
+  std::optional<Chain> chain(std::in_place, kStencil);
+  cv::Mat result;
+  // What a chain lets go of shows in the pool.
+  for (int rows = 1; rows <= 9; ++rows) {
+    EXPECT_EQ(pool().getReservedSize(), 0);
+    chain->apply(noise({32, rows}), result);
+  }
+  const std::size_t of_one_size = pool().getReservedSize();
+  EXPECT_GT(of_one_size, 0);
+  chain.reset();
+  EXPECT_EQ(pool().getReservedSize(), 9 * of_one_size);
+  pool().setMaxReservedSize(limit);
+}
+
 TEST_F(HostProgram, ItsSwitchPicksTheBackendAndNoSettingChanges) {
   const auto settings = [] {
     return std::tuple(queue(), cv::ocl::useOpenCL(), OpenCLExecutionContext::getCurrentRef().useOpenCL(),
@@ -154,7 +175,7 @@ TEST_F(HostProgram, ThreadsShareAChainOnOneQueueOrTheirOwn) {
 TEST_F(HostProgram, MistakesAreTypedAndLeaveStdoutAlone) {
   EXPECT_THAT([] { Chain("blurr"); }, throws<UsageError>("blur"));
   EXPECT_THAT([] { Chain("missing.cl"); }, throws<UsageError>("missing.cl"));
-  EXPECT_THAT([] { Chain("expr:p", Backend::cpu); }, throws<DeviceError>("Backend::cpu cannot run"));
+  EXPECT_THAT([] { Chain("expr:p", Backend::cpu); }, throws<UsageError>("Backend::cpu cannot run"));
   EXPECT_THAT([] { Device::find("no such device"); }, throws<DeviceError>(chosen_device().name().c_str()));
   cv::Mat result;
   testing::internal::CaptureStdout();
@@ -222,9 +243,29 @@ TEST(NewProcess, AChainsDeviceDoesNotBecomeTheDefaultAndWorkMayBePendingAtExit) 
   });
 }
 
+TEST(NewProcess, MatsGoToAnyDeviceAndUMatsStayOnTheirs) {
+  // PoCL then offers two devices.
+  setenv("POCL_DEVICES", "pthread pthread", 1);
+  as_new_process([] {
+    const std::vector<Device> devices = Device::all();
+    if (devices.size() == 1 && devices.front().platform() != kPocl) return;
+    ASSERT_GE(devices.size(), 2);
+    devices.front().bind();
+    const Chain chain(kStencil, devices.back());
+    const cv::Mat image = noise({32, 4});
+    auto umat = copy_of<cv::UMat>(image);
+    cv::Mat result;
+    chain.apply(image, result);
+    EXPECT_TRUE(same(result, dilated(image)));
+    EXPECT_THAT([&] { chain.apply(umat, result); }, throws<UsageError>("Device::bind"));
+    EXPECT_THAT([&] { chain.apply(image, umat); }, throws<UsageError>("Device::bind"));
+    EXPECT_TRUE(same(umat, image));
+  });
+  unsetenv("POCL_DEVICES");
+}
+
 TEST(NewProcess, AMatLargerThanTheDeviceRunsInStripsOrIsRefused) {
-  if (Device::find().platform() != "Portable Computing Language")
-    GTEST_SKIP() << "only PoCL's memory can be cut";
+  if (Device::find().platform() != kPocl) GTEST_SKIP() << "only PoCL's memory can be cut";
   setenv("POCL_MEMORY_LIMIT", "1", 1);
   as_new_process([] {
     // One buffer can then have 256 MiB.

@@ -14,8 +14,7 @@ class UsersKernels : public OnDevice {};
 /// Filters one view into another of the same parent or of a second, and checks every pixel of both parents.
 template <class In, class Out>
 void check_views(const Chain& chain, cv::Size whole, cv::Rect from, cv::Point to, bool one_parent) {
-  SCOPED_TRACE(testing::Message() << whole << from << to << typeid(In).name() << typeid(Out).name()
-                                  << one_parent);
+  SCOPED_TRACE(testing::Message() << whole << from << to << (one_parent ? " in one parent" : ""));
   const cv::Mat before = noise(whole);
   cv::Mat expected = one_parent ? before.clone() : noise(whole);
   const In source = copy_of<In>(before);
@@ -29,7 +28,8 @@ void check_views(const Chain& chain, cv::Size whole, cv::Rect from, cv::Point to
   EXPECT_TRUE(one_parent || same(source, before));
 }
 
-TEST_F(Images, ViewsAreWholeImagesAndMayOverlap) {
+template <class In, class Out>
+void check_all_views() {
   struct Case {
     cv::Size whole;
     cv::Rect from;
@@ -45,14 +45,20 @@ TEST_F(Images, ViewsAreWholeImagesAndMayOverlap) {
   for (const Backend backend : {Backend::cpu, Backend::tuned}) {
     const Chain chain(kStencil, backend);
     for (const auto& [whole, from, to] : cases) {
-      for (const bool one_parent : {false, true}) {
-        check_views<cv::Mat, cv::Mat>(chain, whole, from, to, one_parent);
-        check_views<cv::UMat, cv::UMat>(chain, whole, from, to, one_parent);
-      }
-      check_views<cv::Mat, cv::UMat>(chain, whole, from, to, false);
-      check_views<cv::UMat, cv::Mat>(chain, whole, from, to, false);
+      check_views<In, Out>(chain, whole, from, to, false);
+      if (std::is_same_v<In, Out>) check_views<In, Out>(chain, whole, from, to, true);
     }
   }
+}
+
+TEST_F(Images, ViewsOfUMatsAreWholeImagesAndMayOverlap) {
+  check_all_views<cv::UMat, cv::UMat>();
+}
+
+TEST_F(Images, SoAreViewsOfMats) {
+  check_all_views<cv::Mat, cv::Mat>();
+  check_all_views<cv::Mat, cv::UMat>();
+  check_all_views<cv::UMat, cv::Mat>();
 }
 
 /// The Oclgrind run takes this test on its device, where twelve programs compile in little time.
