@@ -2,48 +2,14 @@
 // Local memory holds a plane of floats for each colour, multiplied by `colour_scale`, so that a weight is
 // exp2(space_exponent * r^2 - distance^2).
 
-#define COLOURS (IN_CHANNELS < 3 ? 1 : 3)
-#define PLANE_COLUMNS (GROUP_X * SPAN + 2 * RADIUS)
-#define PLANE_PITCH ((PLANE_COLUMNS + 3) / 4 * 4)
+#define MARGIN ((RADIUS + 3) / 4 * 4)
+#define PLANE_QUADS ((GROUP_X * SPAN + 2 * MARGIN + 3) / 4)
+#define PLANE_PITCH (4 * PLANE_QUADS)
 #define PLANE_ROWS (GROUP_Y * ROWS + 2 * RADIUS)
 #define PLANE (PLANE_ROWS * PLANE_PITCH)
+#define VALUES (SPAN / LANES)
 
-// A CPU takes eight pixels at a time, and its runtimes call a library for every exponential.
-#if CPU && SPAN >= 8
-#define WIDTH 8
-#define Value float8
-
-INLINE Value value_at(local const float* row, int x) {
-  return vload8(0, row + x);
-}
-
-INLINE void store_value(Value value, float* to) {
-  vstore8(value, 0, to);
-}
-
-INLINE Value power_of_two(Value exponent) {
-  const Value bounded = fmax(exponent, -100.0f);
-  const Value shifted = bounded + ROUNDER;
-  const Value f = bounded - (shifted - ROUNDER);
-  const Value fraction = mad(mad(mad(mad(f, 0.00961813f, 0.05550411f), f, 0.24022651f), f, 0.69314718f), f, 1.0f);
-  return as_float8(as_int8(fraction) + (as_int8(shifted) << 23));
-}
-#else
-#define WIDTH 1
-#define Value float
-#define power_of_two exp2
-
-INLINE Value value_at(local const float* row, int x) {
-  if (SPAN < 4) return row[x];
-  const float4 four = ((local const float4*)row)[x / 4];
-  return x % 4 == 0 ? four.x : x % 4 == 1 ? four.y : x % 4 == 2 ? four.z : four.w;
-}
-
-INLINE void store_value(Value value, float* to) {
-  *to = value;
-}
-#endif
-#define VALUES (SPAN / WIDTH)
+typedef Vector(float) Value;
 
 typedef struct {
   Value centre[COLOURS];
@@ -51,13 +17,26 @@ typedef struct {
   Value weight;
 } Output;
 
-INLINE void load_planes(PARAMS, local float* planes) {
-  const int left = (int)get_group_id(0) * (GROUP_X * SPAN) - RADIUS;
+INLINE Value value_at(local const float* row, int x) {
+  if (LANES > 1 || SPAN < 4) return load_vector(row + x);
+  const float4 four = ((local const float4*)row)[x / 4];
+  return x % 4 == 0 ? four.x : x % 4 == 1 ? four.y : x % 4 == 2 ? four.z : four.w;
+}
+
+INLINE void load_planes(PARAMS, local float4* planes) {
+  const int left = (int)get_group_id(0) * (GROUP_X * SPAN) - MARGIN;
   const int top = (int)get_group_id(1) * (GROUP_Y * ROWS) - RADIUS;
-  _Pragma("unroll 4") for (uint i = item_index(); i < PLANE; i += GROUP_SIZE) {
-    const InPixel pixel = read_pixel(ARGS, reflect(left + i % PLANE_PITCH, in_size.x), reflect(top + i / PLANE_PITCH, in_size.y));
-    const int4 scaled = as_int4(convert_float4(pixel) * colour_scale);
-    UNROLL for (int c = 0; c < COLOURS; ++c) planes[c * PLANE + i] = as_float(channel_of(scaled, c, COLOURS));
+  for (uint i = item_index(); i < PLANE / 4; i += GROUP_SIZE) {
+    const int x = left + i % PLANE_QUADS * 4;
+    const int y = reflect(top + i / PLANE_QUADS, in_size.y);
+    InPixel pixels[4];
+    if (GROUP_X * SPAN % 4 == 0 && x >= 0 && x + 4 <= in_size.x) {
+      read_run(ARGS, x, y, 4, pixels);
+    } else {
+      UNROLL for (int k = 0; k < 4; ++k) pixels[k] = read_pixel(ARGS, reflect(x + k, in_size.x), y);
+    }
+#define PLANE_OF(c) convert_float4((InPixel)(pixels[0].c, pixels[1].c, pixels[2].c, pixels[3].c)) * colour_scale
+    UNROLL for (int c = 0; c < COLOURS; ++c) planes[c * (PLANE / 4) + i] = c == 0 ? PLANE_OF(x) : c == 1 ? PLANE_OF(y) : PLANE_OF(z);
   }
 }
 
@@ -75,7 +54,7 @@ INLINE void write_outputs(PARAMS, const Output* outputs, int x, int y) {
   float means[COLOURS][SPAN];
   UNROLL for (int v = 0; v < VALUES; ++v) {
     const Value scale = 1 / (outputs[v].weight * colour_scale);
-    UNROLL for (int c = 0; c < COLOURS; ++c) store_value(outputs[v].sum[c] * scale, means[c] + v * WIDTH);
+    UNROLL for (int c = 0; c < COLOURS; ++c) store_vector(outputs[v].sum[c] * scale, means[c] + v * LANES);
   }
   InPixel pixels[SPAN];
   read_run(ARGS, x, y, SPAN, pixels);
@@ -86,18 +65,18 @@ INLINE void write_outputs(PARAMS, const Output* outputs, int x, int y) {
 }
 
 KERNEL pass(PARAMS) {
-  local float4 memory[COLOURS * PLANE / 4];
-  load_planes(ARGS, (local float*)memory);
+  local float4 planes[COLOURS * PLANE / 4];
+  load_planes(ARGS, planes);
   barrier(CLK_LOCAL_MEM_FENCE);
   const int2 origin = item_origin();
   if (origin.x >= out_size.x) return;
 
   NO_UNROLL for (int r = 0; r < min(ROWS, out_size.y - origin.y); ++r) {
-    local const float* own = (local float*)memory + ((int)get_local_id(1) * ROWS + r + RADIUS) * PLANE_PITCH + get_local_id(0) * SPAN;
+    local const float* own = (local float*)planes + ((int)get_local_id(1) * ROWS + r + RADIUS) * PLANE_PITCH + get_local_id(0) * SPAN;
     Output outputs[VALUES];
     UNROLL for (int v = 0; v < VALUES; ++v) {
       UNROLL for (int c = 0; c < COLOURS; ++c) {
-        outputs[v].sum[c] = outputs[v].centre[c] = value_at(own + c * PLANE, v * WIDTH + RADIUS);
+        outputs[v].sum[c] = outputs[v].centre[c] = value_at(own + c * PLANE, v * LANES + MARGIN);
       }
       outputs[v].weight = 1;
     }
@@ -111,7 +90,7 @@ KERNEL pass(PARAMS) {
         const int square = dx * dx + dy * dy;
         if (square == 0 || square > RADIUS * RADIUS) continue;
         UNROLL for (int v = 0; v < VALUES; ++v) {
-          add_neighbour(outputs + v, own + dy * PLANE_PITCH, v * WIDTH + RADIUS + dx, square * space_exponent);
+          add_neighbour(outputs + v, own + dy * PLANE_PITCH, v * LANES + MARGIN + dx, square * space_exponent);
         }
       }
     }

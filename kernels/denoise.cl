@@ -1,71 +1,70 @@
-// Non-local means. For each shift in the search window, a work-group slides a sum of squared differences down
-// each of its columns, and a patch's distance is then PATCH of those sums, side by side in local memory.
+// Non-local means. A work-item keeps a column of pixels in registers, and beside it a second column that slides
+// through the search window, so that a shift costs it one load. It sums their squared differences over PATCH
+// rows, and a patch's distance is then PATCH of those sums, side by side in local memory.
 //
 // Distances are integers, so that sliding loses nothing: a pixel's is its squared difference times `unit`.
 // A patch weighs 2^(`decay` * (distance >> DROPPED_BITS)), or nothing from `cutoff` on.
 
-#if SPAN == 1
-#define LANES 1
-#define Vector(type) type
-#define load_vector(from) (*(from))
-#define store_vector(value, to) (*(to) = (value))
-#else
-#if SPAN > 16
-#define LANES 16
-#else
-#define LANES SPAN
-#endif
-#define Vector(type) JOIN(type, LANES)
-#define load_vector(from) Vector(vload)(0, from)
-#define store_vector(value, to) Vector(vstore)(value, 0, to)
-#endif
-
 #define HALF_PATCH (PATCH / 2)
-#define HALF_SEARCH (REACH - HALF_PATCH)
-#define COLUMN_VECTORS (GROUP_X + (PATCH - 1 + LANES - 1) / LANES)
-#define SUMS_PITCH (COLUMN_VECTORS * LANES)
+#define HALF_SEARCH (SEARCH / 2)
+#define TALL (ROWS + PATCH - 1)
+// The work-items at each end of a row of the group that only supply sums.
+#define HELPERS ((HALF_PATCH + SPAN - 1) / SPAN)
 
-// Colour `c` at a position in the image, or anything for one that no output needs.
-INLINE Vector(float) colours_at(PARAMS, int c, int2 xy, int2 shift) {
-  const int2 last = padded - (int2)(REACH + HALF_SEARCH + LANES, REACH + HALF_SEARCH + 1);
-  const int2 at = min(xy, last) + REACH;
-  global const float* unshifted = planes + ((size_t)c * padded.y + at.y) * padded.x + at.x;
-  return load_vector(unshifted + (shift.y * padded.x + shift.x));
+// A GPU moves the sums of four rows in one access.
+#define ROWS_TOGETHER (LANES == 1 && ROWS % 4 == 0 ? 4 : 1)
+#define SUMS (ROWS * GROUP_X * LANES)
+#define sum_index(column, r) (((r) / ROWS_TOGETHER * GROUP_X * LANES + (column)) * ROWS_TOGETHER + (r) % ROWS_TOGETHER)
+
+typedef struct {
+  Vector(float) of[COLOURS];
+} Colours;
+
+typedef struct {
+  Colours total;
+  Vector(float) weight;
+} Output;
+
+// Anything, for a row that no output needs.
+INLINE void load_colours(PARAMS, int x, int y, Colours* colours) {
+  global const float* first = planes + (size_t)min(y + margin.y, padded.y - 1) * (COLOURS * padded.x) + (x + margin.x);
+  UNROLL for (int c = 0; c < COLOURS; ++c) colours->of[c] = load_vector(first + c * padded.x);
 }
 
-INLINE void sum_columns(PARAMS, int2 top, int2 shift, local int* sums) {
-  Vector(int) distances[ROWS + PATCH - 1];
-  Vector(int) sum = 0;
-  UNROLL for (int r = 0; r < ROWS + PATCH - 1; ++r) {
-    Vector(float) square = 0;
-    UNROLL for (int c = 0; c < COLOURS; ++c) {
-      const Vector(float) gap = colours_at(ARGS, c, top + (int2)(0, r), shift) - colours_at(ARGS, c, top + (int2)(0, r), 0);
-      square = mad(gap, gap, square);
-    }
-    if (IN_BYTES > 1) square = fmin(square * unit, (float)cutoff);
-    distances[r] = Vector(as_int)(square + ROUNDER) - as_int(ROUNDER);
-    sum += distances[r];
-    if (r < PATCH - 1) continue;
-    store_vector(sum, sums + (r - (PATCH - 1)) * SUMS_PITCH);
-    sum -= distances[r - (PATCH - 1)];
+// The distance, plus the bits of ROUNDER. Squares of 8-bit differences are whole, so they need no rounding.
+INLINE Vector(uint) distance_between(PARAMS, const Colours* a, const Colours* b) {
+  Vector(float) square = IN_BYTES == 1 ? ROUNDER : 0;
+  UNROLL for (int c = 0; c < COLOURS; ++c) square = mad(a->of[c] - b->of[c], a->of[c] - b->of[c], square);
+  return Vector(as_uint)(IN_BYTES == 1 ? square : fmin(square * unit, (float)cutoff) + ROUNDER);
+}
+
+INLINE void sum_column(PARAMS, const Colours* own, const Colours* shifted, local int* sums) {
+  Vector(uint) distances[TALL];
+  Vector(uint) sum = -PATCH * as_uint(ROUNDER);
+  UNROLL for (int r = 0; r < TALL; ++r) {
+    distances[r] = distance_between(ARGS, own + r, shifted + r);
+    sum += r < PATCH ? distances[r] : distances[r] - distances[r - PATCH];
+    if (r >= PATCH - 1) store_vector(Vector(as_int)(sum), sums + sum_index(0, r - (PATCH - 1)));
   }
 }
 
-// A cubic for the fraction of the power, good to 1 part in 10,000. CPU runtimes call a library for exp2().
-INLINE Vector(float) weight_of(PARAMS, Vector(int) distance) {
-  const Vector(int) steps = distance >> DROPPED_BITS;
-  const Vector(float) power = (Vector(as_float)(steps | 0x4b000000) - 0x1p23f) * decay;
-  const Vector(float) whole = power + ROUNDER;
-  const Vector(float) f = power - (whole - ROUNDER);
-  const Vector(float) fraction = mad(mad(mad(f, 0.05500893f, 0.24221098f), f, 0.69328293f), f, 1.0f);
-  const Vector(float) weight = Vector(as_float)(Vector(as_int)(fraction) + (Vector(as_int)(whole) << 23));
-  return steps < cutoff ? weight : 0.0f;
+INLINE void add_shift(PARAMS, const Colours* shifted, local const int* sums, Output* outputs) {
+  UNROLL for (int r = 0; r < ROWS; ++r) {
+    Vector(int) distance = 0;
+    UNROLL for (int k = -HALF_PATCH; k <= HALF_PATCH; ++k) distance += load_vector(sums + sum_index(k, r));
+    const Vector(int) steps = distance >> DROPPED_BITS;
+    const Vector(float) weight = steps < cutoff ? power_of_two(Vector(convert_float)(steps) * decay) : 0.0f;
+    outputs[r].weight += weight;
+    UNROLL for (int c = 0; c < COLOURS; ++c) {
+      outputs[r].total.of[c] = mad(shifted[r + HALF_PATCH].of[c], weight, outputs[r].total.of[c]);
+    }
+  }
 }
 
-INLINE void write_means(PARAMS, int2 xy, const Vector(float) * totals, Vector(float) weights) {
+INLINE void write_means(PARAMS, int2 xy, const Output* output) {
   if (xy.x >= out_size.x || xy.y >= out_size.y) return;
   float means[COLOURS][LANES];
-  UNROLL for (int c = 0; c < COLOURS; ++c) store_vector(totals[c] / weights, means[c]);
+  UNROLL for (int c = 0; c < COLOURS; ++c) store_vector(output->total.of[c] / output->weight, means[c]);
   InPixel pixels[LANES];
   read_run(ARGS, xy.x, xy.y, LANES, pixels);
   UNROLL for (int i = 0; i < LANES; ++i) {
@@ -74,38 +73,50 @@ INLINE void write_means(PARAMS, int2 xy, const Vector(float) * totals, Vector(fl
   write_run(ARGS, xy.x, xy.y, LANES, pixels);
 }
 
-// The block of GROUP_X * LANES columns that starts at `left`. `sums` is for this row of work-items.
+// The outputs from column `left` on. `sums` has room for two shifts, so that one barrier serves each.
 INLINE void denoise_block(PARAMS, int left, local int* sums) {
   const int item = get_local_id(0);
-  const int2 origin = (int2)(left + item * LANES, item_origin().y);
-  Vector(float) totals[ROWS][COLOURS];
-  Vector(float) weights[ROWS];
+  const int worker = min(max(item, HELPERS), GROUP_X - 1 - HELPERS);
+  const int2 origin = (int2)(left + (item - HELPERS) * LANES, item_origin().y);
+  const int x = min(origin.x, in_size.x + HALF_PATCH);
+  const int top = origin.y - HALF_PATCH;
+  Colours own[TALL];
+  UNROLL for (int r = 0; r < TALL; ++r) load_colours(ARGS, x, top + r, own + r);
+  Output outputs[ROWS];
   UNROLL for (int r = 0; r < ROWS; ++r) {
-    weights[r] = 0;
-    UNROLL for (int c = 0; c < COLOURS; ++c) totals[r][c] = 0;
+    outputs[r].weight = 0;
+    UNROLL for (int c = 0; c < COLOURS; ++c) outputs[r].total.of[c] = 0;
   }
 
-  NO_UNROLL for (int i = 0; i < (2 * HALF_SEARCH + 1) * (2 * HALF_SEARCH + 1); ++i) {
-    const int2 shift = (int2)(i % (2 * HALF_SEARCH + 1), i / (2 * HALF_SEARCH + 1)) - HALF_SEARCH;
-    NO_UNROLL for (int column = item; column < COLUMN_VECTORS; column += GROUP_X) {
-      sum_columns(ARGS, (int2)(left + column * LANES, origin.y) - HALF_PATCH, shift, sums + column * LANES);
+  int turn = 0;
+  NO_UNROLL for (int dx = -HALF_SEARCH; dx <= HALF_SEARCH; ++dx) {
+    Colours shifted[TALL];
+    UNROLL for (int r = 1; r < TALL; ++r) load_colours(ARGS, x + dx, top - HALF_SEARCH + r - 1, shifted + r);
+#if CPU
+    NO_UNROLL
+#else
+    _Pragma("unroll 3")
+#endif
+    for (int dy = -HALF_SEARCH; dy <= HALF_SEARCH; ++dy) {
+      UNROLL for (int r = 1; r < TALL; ++r) {
+        UNROLL for (int c = 0; c < COLOURS; ++c) shifted[r - 1].of[c] = shifted[r].of[c];
+      }
+      load_colours(ARGS, x + dx, top + dy + TALL - 1, shifted + TALL - 1);
+      turn ^= 1;
+      sum_column(ARGS, own, shifted, sums + turn * SUMS + sum_index(item * LANES, 0));
+      barrier(CLK_LOCAL_MEM_FENCE);
+      add_shift(ARGS, shifted, sums + turn * SUMS + sum_index(worker * LANES, 0), outputs);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int r = 0; r < ROWS; ++r) {
-      Vector(int) distance = 0;
-      UNROLL for (int k = 0; k < PATCH; ++k) distance += load_vector(sums + r * SUMS_PITCH + item * LANES + k);
-      const Vector(float) weight = weight_of(ARGS, distance);
-      weights[r] += weight;
-      UNROLL for (int c = 0; c < COLOURS; ++c) totals[r][c] = mad(colours_at(ARGS, c, origin + (int2)(0, r), shift), weight, totals[r][c]);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
   }
-  UNROLL for (int r = 0; r < ROWS; ++r) write_means(ARGS, origin + (int2)(0, r), totals[r], weights[r]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLL for (int r = 0; r < ROWS; ++r) {
+    if (item == worker) write_means(ARGS, origin + (int2)(0, r), outputs + r);
+  }
 }
 
 KERNEL pass(PARAMS) {
-  local int sums[GROUP_Y][ROWS * SUMS_PITCH];
+  local int sums[GROUP_Y][2 * SUMS] __attribute__((aligned(16)));
   NO_UNROLL for (int part = 0; part < SPAN / LANES; ++part) {
-    denoise_block(ARGS, ((int)get_group_id(0) * SPAN + part * LANES) * GROUP_X, sums[get_local_id(1)]);
+    denoise_block(ARGS, ((int)get_group_id(0) * SPAN + part * LANES) * (GROUP_X - 2 * HELPERS), sums[get_local_id(1)]);
   }
 }

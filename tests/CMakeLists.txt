@@ -43,7 +43,7 @@ cvocl_add_tests(fuzz cvocl_jobs)
 add_subdirectory(fuzz)
 
 # Every example on 8-bit RGB, and the cases that reach the kernels for alpha and for deep images.
-string(JOIN ":" oclgrind_cases */*_c3_d8 */sobel* */blur_size_5* */blur_5* */box_15* */median_15* */canny_50*_d8
+string(JOIN ":" oclgrind_cases */*_c3_d8 */sobel* */blur_size_5* */blur_5* */box_15* Box.* */median_15* */canny_50*_d8
        */equalize* */resize*_d8 */rotate*_d8)
 add_test(NAME oclgrind
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:filters_tests> --gtest_filter=${oclgrind_cases}

@@ -1,52 +1,47 @@
 // Canny's first half, as OpenCV computes it: the L1 Sobel magnitude, thinned to its maxima along the gradient,
-// as 0, WEAK or STRONG.
+// as 0, WEAK or STRONG. Floats hold every value exactly, and a GPU adds them twice as fast as integers.
 
 typedef struct {
-  Ints x;
-  Ints y;
-  Ints magnitude;
+  Floats x;
+  Floats y;
+  Floats magnitude;
 } Gradient;
 
-INLINE Ints sample_at(Tile tile, int dx, int dy) {
-  return to_ints(tile_ordered(tile, dx, dy));
+INLINE Floats smooth_down(Tile tile, int dx, int dy) {
+  return mad(tile_floats(tile, dx, dy), 2.0f, tile_floats(tile, dx, dy - 1) + tile_floats(tile, dx, dy + 1));
 }
 
-INLINE Ints rise_across(Tile tile, int dx, int dy) {
-  return sample_at(tile, dx + 1, dy) - sample_at(tile, dx - 1, dy);
-}
-
-INLINE Ints smooth_across(Tile tile, int dx, int dy) {
-  return sample_at(tile, dx - 1, dy) + 2 * sample_at(tile, dx, dy) + sample_at(tile, dx + 1, dy);
+INLINE Floats rise_down(Tile tile, int dx, int dy) {
+  return tile_floats(tile, dx, dy + 1) - tile_floats(tile, dx, dy - 1);
 }
 
 // Outside the image the magnitude is 0.
 INLINE Gradient gradient_at(PARAMS, Tile tile, int dx, int dy) {
-#define COLUMN_INSIDE(i) (uint)(lanes_origin().x + dx + i) < in_size.x ? -1 : 0
+#define COLUMN_INSIDE(i) (uint)(lanes_origin().x + (dx + i)) < in_size.x ? 1.0f : 0.0f
   Gradient g;
-  g.x = rise_across(tile, dx, dy - 1) + 2 * rise_across(tile, dx, dy) + rise_across(tile, dx, dy + 1);
-  g.y = smooth_across(tile, dx, dy + 1) - smooth_across(tile, dx, dy - 1);
-  const int row_inside = (uint)(lanes_origin().y + dy) < in_size.y ? -1 : 0;
-  g.magnitude = as_ints(abs(g.x) + abs(g.y)) & (Ints)(EACH_LANE(COLUMN_INSIDE)) & row_inside;
+  g.x = smooth_down(tile, dx + 1, dy) - smooth_down(tile, dx - 1, dy);
+  g.y = mad(rise_down(tile, dx, dy), 2.0f, rise_down(tile, dx - 1, dy) + rise_down(tile, dx + 1, dy));
+  g.magnitude = (fabs(g.x) + fabs(g.y)) * (Floats)(EACH_LANE(COLUMN_INSIDE));
+  if (dy != 0) g.magnitude *= (uint)(lanes_origin().y + dy) < in_size.y ? 1.0f : 0.0f;
   return g;
 }
 
 // `around` is three rows of magnitudes, three to a row.
-INLINE Ints classify(PARAMS, Gradient g, const Ints* around) {
-  const Ints run = as_ints(abs(g.x));
-  const Ints rise = as_ints(abs(g.y)) << 15;
-  const Ints tan22 = run * 13573;
+INLINE Ints classify(PARAMS, Gradient g, const Floats* around) {
+  // The rise beyond 22.5 degrees, with OpenCV's 15-bit tangent. That of 67.5 degrees is 2 more.
+  const Floats excess = mad(fabs(g.x), -13573 * 0x1p-15f, fabs(g.y));
   // What the magnitude must exceed. On a plateau along an axis the first pixel wins.
-  const Ints across = max(around[3], around[5] - 1);
-  const Ints down = max(around[1], around[7] - 1);
-  const Ints diagonal = (g.x ^ g.y) < 0 ? max(around[2], around[6]) : max(around[0], around[8]);
-  const Ints rival = rise < tan22 ? across : rise > tan22 + (run << 16) ? down : diagonal;
-  return g.magnitude > max(rival, (Ints)(low)) ? (g.magnitude > high ? (Ints)(STRONG) : (Ints)(WEAK)) : (Ints)(0);
+  const Floats across = fmax(around[3], around[5] - 1);
+  const Floats down = fmax(around[1], around[7] - 1);
+  const Floats diagonal = g.x * g.y < 0 ? fmax(around[2], around[6]) : fmax(around[0], around[8]);
+  const Floats rival = excess < 0 ? across : excess > 2 * fabs(g.x) ? down : diagonal;
+  return g.magnitude > fmax(rival, low) ? (g.magnitude > high ? (Ints)(STRONG) : (Ints)(WEAK)) : (Ints)(0);
 }
 
 KERNEL pass(PARAMS) {
   LOAD_TILE(tile);
   if (lanes_outside(ARGS)) return;
-  Ints magnitudes[3 * (ROWS + 2)];
+  Floats magnitudes[3 * (ROWS + 2)];
   Gradient gradients[ROWS + 2];
   UNROLL for (int row = 0; row < ROWS + 2; ++row) {
     gradients[row] = gradient_at(ARGS, tile, 0, row - 1);

@@ -9,7 +9,7 @@ KERNEL pass(PARAMS) {
     const uint2 word = planes[index];
     uint edges = word.x;
     for (uint rest = word.y & own; rest != 0; rest ^= lowest_run(rest)) {
-      if (root_of(parents, node_of(index, word.y, rest)) == 0) edges |= lowest_run(rest);
+      if (settled_root_of(parents, node_of(index, word.y, rest)) == 0) edges |= lowest_run(rest);
     }
     edges >>= shift;
     OutPixel pixels[SPAN];

@@ -4,6 +4,7 @@
 //   TAPS_ACROSS, TAPS_DOWN   a constant, or the argument that holds the count. Undefined: that direction stays.
 //   FIRST, LAST              whether this pass reads the stage's input, and writes its output
 //   FIXED_POINT              OpenCV's 8-bit bilinear arithmetic, with 11-bit weights
+//   WHOLE_NUMBERS            its 8-bit Lanczos arithmetic: 11-bit weights, and one rounding at the end
 //   BLOCKS                   the weights are ones, and the last pass divides
 
 #ifdef FIXED_POINT
@@ -11,6 +12,11 @@
 #define summand(p) (p)
 #define add_across(sum, weight, value) ((sum) + mul24((int4)(weight), value))
 #define add_down(sum, weight, value) ((sum) + (mul24((int4)(weight), (value) >> 4) >> 16))
+#elif defined(WHOLE_NUMBERS)
+#define Sum int4
+#define summand(p) convert_int4(p)
+#define add_across(sum, weight, value) ((sum) + (weight) * (value))
+#define add_down add_across
 #else
 #define Sum float4
 #define summand(p) (FIRST ? premultiply_pixel(convert_float4(p)) : convert_float4(p))
@@ -52,7 +58,9 @@ INLINE OutPixel finish(PARAMS, Sum sum, int2 xy) {
 #if defined(FIXED_POINT)
   return (sum + 2) >> 2;
 #elif !LAST
-  return sum;
+  return convert_float4(sum);
+#elif defined(WHOLE_NUMBERS)
+  return clamp((sum + (1 << 21)) >> 22, (int4)(0), (int4)(255));
 #elif defined(BLOCKS)
   return nearest4(block_mean(ARGS, sum, xy));
 #else

@@ -28,6 +28,7 @@
 #define greater max
 #endif
 
+#define COLOURS (IN_CHANNELS < 3 ? 1 : 3)
 #define as_in_pixel JOIN(as_, InPixel)
 
 // The work-item's index in its group, and the first pixel that it covers.

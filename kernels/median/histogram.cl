@@ -1,10 +1,8 @@
-// Medians of windows of RADIUS, from a 256-bin histogram for each work-item. 8-bit images slide it down a
-// column (Huang's method), so a pixel costs two rows of the window. Deeper ones find the median's bytes one
-// at a time, from the highest. No point precedes this kernel: it reads single samples from `src`.
+// Medians of 8-bit windows of RADIUS. Each work-item slides a histogram down a column (Huang's method), so a pixel
+// costs two rows of the window. No point precedes this kernel: it reads single samples from `src`.
 
 #define SIZE (2 * RADIUS + 1)
 #define RANK (SIZE * SIZE / 2)
-#define COLOURS (IN_CHANNELS < 3 ? 1 : 3)
 
 // Two 16-bit counts to a word. On a GPU the work-items' words interleave, so that each has a bank to itself.
 typedef local uint* Histogram;
@@ -29,36 +27,24 @@ INLINE int count_in(Histogram histogram, uint bin) {
   return (histogram[bin / 2 * BIN_STRIDE] >> 16 * (bin % 2)) & 0xffff;
 }
 
-// Samples as unsigned numbers in the same order, and back.
-INLINE uint key_at(PARAMS, int x, int y, int channel) {
-  global const InSample* row = (global const InSample*)row_of(src, src_step, replicate(y, in_size.y));
-  const InSample sample = row[replicate(x, in_size.x) * IN_CHANNELS + channel];
-#if IN_BYTES == 4
-  return as_uint(sample) ^ (as_int(sample) < 0 ? 0xffffffff : 0x80000000);
-#else
-  return sample;
-#endif
+INLINE uint sample_at(PARAMS, int x, int y, int channel) {
+  return row_of(src, src_step, replicate(y, in_size.y))[replicate(x, in_size.x) * IN_CHANNELS + channel];
 }
 
-INLINE int bits_of_key(uint key) {
-  return IN_BYTES == 4 ? key ^ (as_int(key) < 0 ? 0x80000000 : 0xffffffff) : key;
-}
-
-#if IN_BYTES == 1
 // Returns the change in the number of samples below `median`.
 INLINE int tally_row(PARAMS, Histogram histogram, int x, int y, int channel, int change, uint median) {
   int below = 0;
   _Pragma("unroll 8") for (int dx = -RADIUS; dx <= RADIUS; ++dx) {
-    const uint key = key_at(ARGS, x + dx, y, channel);
-    tally(histogram, key, change);
-    below += key < median ? change : 0;
+    const uint sample = sample_at(ARGS, x + dx, y, channel);
+    tally(histogram, sample, change);
+    below += sample < median ? change : 0;
   }
   return below;
 }
 
 INLINE void column_medians(PARAMS, Histogram histogram, int x, int top, int rows, int channel, int* medians) {
   clear(histogram);
-  uint median = key_at(ARGS, x, top, channel);
+  uint median = sample_at(ARGS, x, top, channel);
   int below = 0;
   for (int dy = -RADIUS; dy < RADIUS; ++dy) below += tally_row(ARGS, histogram, x, top + dy, channel, 1, median);
   for (int r = 0; r < rows; ++r) {
@@ -69,27 +55,6 @@ INLINE void column_medians(PARAMS, Histogram histogram, int x, int top, int rows
     below += tally_row(ARGS, histogram, x, top + r - RADIUS, channel, -1, median);
   }
 }
-#else
-INLINE void column_medians(PARAMS, Histogram histogram, int x, int top, int rows, int channel, int* medians) {
-  for (int r = 0; r < rows; ++r) {
-    uint found = 0;
-    int rank = RANK;
-    for (int shift = 8 * (IN_BYTES - 1); shift >= 0; shift -= 8) {
-      clear(histogram);
-      for (int dy = -RADIUS; dy <= RADIUS; ++dy) {
-        _Pragma("unroll 8") for (int dx = -RADIUS; dx <= RADIUS; ++dx) {
-          const uint high = key_at(ARGS, x + dx, top + r + dy, channel) >> shift;
-          if (high >> 8 == found) tally(histogram, high & 0xff, 1);
-        }
-      }
-      uint bin = 0;
-      while (count_in(histogram, bin) <= rank) rank -= count_in(histogram, bin++);
-      found = found << 8 | bin;
-    }
-    medians[r] = bits_of_key(found);
-  }
-}
-#endif
 
 KERNEL pass(PARAMS) {
   local uint memory[128 * GROUP_SIZE];

@@ -4,7 +4,7 @@ KERNEL pass(PARAMS) {
   const int first = lanes_origin().y;
 #define AT(i) read_ordered(ARGS, replicate(first - RADIUS + (i), in_size.y))
   Ordered extremes[ROWS];
-  RUNNING_EXTREME(Ordered, AT, (2 * RADIUS + 1), ROWS, extremes, _Pragma("unroll 8"))
+  SHARED_WINDOWS(Ordered, EXTREME, AT, (2 * RADIUS + 1), ROWS, extremes, _Pragma("unroll 8"))
   UNROLL for (int r = 0; r < ROWS; ++r) {
     write_bits(ARGS, first + r, with_alpha_of(bits_of(extremes[r]), bits_of(AT(r + RADIUS))));
   }

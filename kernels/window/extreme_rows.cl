@@ -24,7 +24,7 @@ INLINE void write_extremes(PARAMS, Tile tile, int2 origin, int r) {
   UNROLL for (int c = 0; c < IN_CHANNELS; ++c) {
 #define AT(i) JOIN(as_, InNumber)(tile_bits(tile, ((i) - RADIUS_X) * IN_CHANNELS + c, r))
     InNumber extremes[SPAN];
-    RUNNING_EXTREME(InNumber, AT, (2 * RADIUS_X + 1), SPAN, extremes, UNROLL)
+    SHARED_WINDOWS(InNumber, EXTREME, AT, (2 * RADIUS_X + 1), SPAN, extremes, UNROLL)
     const bool alpha = IN_CHANNELS % 2 == 0 && c == IN_CHANNELS - 1;
     UNROLL for (int x = 0; x < SPAN; ++x) samples[x][c] = as_int(alpha ? AT(x + RADIUS_X) : extremes[x]);
   }

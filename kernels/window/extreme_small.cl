@@ -1,17 +1,34 @@
-// The EXTREME (lesser or greater) of a small square window.
+// The EXTREME (lesser or greater) of a small window, whose reach h rows from its centre is HALF_WIDTHS[h]. Each
+// row's extreme is widened step by step, so the outputs above and below it find the widths that they want.
 KERNEL pass(PARAMS) {
   LOAD_TILE(tile);
   if (lanes_outside(ARGS)) return;
-  Ordered rows[ROWS + 2 * RADIUS_Y];
+  const int half_widths[RADIUS_Y + 1] = {HALF_WIDTHS};
+#if CPU && RADIUS_Y > 2
+  // A CPU runtime takes half a minute to compile the unrolled form, and compares 16 samples at a time anyway.
+  NO_UNROLL for (int r = 0; r < ROWS; ++r) {
+    Ordered extreme = tile_ordered(tile, 0, r);
+    NO_UNROLL for (int dy = -RADIUS_Y; dy <= RADIUS_Y; ++dy) {
+      const int reach = half_widths[abs(dy)];
+      for (int dx = -reach; dx <= reach; ++dx) extreme = EXTREME(extreme, tile_ordered(tile, dx, r + dy));
+    }
+    write_bits(ARGS, lanes_origin().y + r, with_own_alpha(bits_of(extreme), tile, r));
+  }
+#else
+  Ordered within[ROWS + 2 * RADIUS_Y][RADIUS_X + 1];
   UNROLL for (int row = 0; row < ROWS + 2 * RADIUS_Y; ++row) {
-    rows[row] = tile_ordered(tile, -RADIUS_X, row - RADIUS_Y);
-    UNROLL for (int dx = 1 - RADIUS_X; dx <= RADIUS_X; ++dx) {
-      rows[row] = EXTREME(rows[row], tile_ordered(tile, dx, row - RADIUS_Y));
+    within[row][0] = tile_ordered(tile, 0, row - RADIUS_Y);
+    UNROLL for (int dx = 1; dx <= RADIUS_X; ++dx) {
+      const Ordered left = EXTREME(within[row][dx - 1], tile_ordered(tile, -dx, row - RADIUS_Y));
+      within[row][dx] = EXTREME(left, tile_ordered(tile, dx, row - RADIUS_Y));
     }
     const int r = row - 2 * RADIUS_Y;
     if (r < 0) continue;
-    Ordered extreme = rows[r];
-    UNROLL for (int k = 1; k <= 2 * RADIUS_Y; ++k) extreme = EXTREME(extreme, rows[r + k]);
+    Ordered extreme = within[r][half_widths[RADIUS_Y]];
+    UNROLL for (int dy = 1 - RADIUS_Y; dy <= RADIUS_Y; ++dy) {
+      extreme = EXTREME(extreme, within[r + RADIUS_Y + dy][half_widths[dy < 0 ? -dy : dy]]);
+    }
     write_bits(ARGS, lanes_origin().y + r, with_own_alpha(bits_of(extreme), tile, r));
   }
+#endif
 }

@@ -55,7 +55,8 @@ Stage adaptive_stage(const Shape& luma, int size, double offset) {
               },
           .steps = comparing_with_window(
               window_sum_steps(luma, size, Border::replicate, 1.0 / (size * size), Depth::u8),
-              point_step("adaptive", luma, {Argument::integer("offset", cvCeil(offset))}))};
+              point_step("adaptive", luma, {Argument::integer("offset", cvCeil(offset))})),
+          .cpu = {.one_thread = true}};
 }
 
 Filter adaptive() {
@@ -111,8 +112,11 @@ Stage sauvola_stage(const Shape& luma, int size, double k) {
       point_step("sauvola", luma,
                  {Argument::integer("area", size * size), Argument::real("mean_share", sauvola.mean_share),
                   Argument::real("deviation_share", sauvola.deviation_share)});
-  return {
-      .output = luma, .halo = size / 2, .opencv = sauvola, .steps = comparing_with_window(window, compare)};
+  return {.output = luma,
+          .halo = size / 2,
+          .opencv = sauvola,
+          .steps = comparing_with_window(window, compare),
+          .cpu = {.one_thread = true}};
 }
 
 Filter sauvola() {

@@ -1,5 +1,6 @@
 #include <opencv2/imgproc.hpp>
 
+#include "core/padding.hpp"
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
 #include "filters/pixel_count.hpp"
@@ -7,48 +8,69 @@
 namespace cvocl {
 namespace {
 
-std::size_t flood_block_bytes(const Tiling& tiling) {
-  return 2 * sizeof(std::uint32_t) * (tiling.group_x + 2) * (tiling.group_y * tiling.rows + 2);
+constexpr int kWordBits = 32;
+/// NODES_PER_WORD of kernels/canny/planes.cl.
+constexpr std::size_t kNodesPerWord = 16;
+
+/// Each work-item has room for four pairs of 32-bit nodes, or eight of 16-bit ones.
+std::size_t list_bytes(const Tiling& tiling) {
+  return 32 * tiling.group_x * tiling.group_y + sizeof(std::uint64_t);
+}
+
+/// The classes with their frame, the forest, a bit for each node, and the list. A block with too many nodes
+/// to number in 16 bits fits nowhere.
+std::size_t label_block_bytes(const Tiling& tiling) {
+  const int across = tiling.group_x * tiling.span;
+  const int down = tiling.group_y * tiling.rows;
+  if (kNodesPerWord * across * down > UINT16_MAX) return UINT32_MAX;
+  return list_bytes(tiling) +
+         sizeof(std::uint32_t) * (2 * (across + 2) * (down + 2) + (kNodesPerWord + 1) * across * down + 2);
 }
 
 Steps canny_steps(const Shape& luma, int low, int high) {
   const Source planes = kernel_file("canny/planes.cl");
-  const cv::Size words((luma.width + 31) / 32, luma.height);
+  const Source forest = kernel_file("canny/forest.cl");
+  const Source joins = kernel_file("canny/joins.cl");
+  const cv::Size words(divide_up(luma.width, kWordBits), luma.height);
   const std::size_t word_bytes = sizeof(std::uint32_t) * words.width * words.height;
-  const std::vector<Argument> scratch{{"global uint2*", "planes", Argument::Scratch{0, 2 * word_bytes}},
-                                      {"global uint*", "parents", Argument::Scratch{1, 16 * word_bytes + 4}}};
-  return {
-      KernelStep{.name = "canny-classify",
-                 .sources = {planes, kernel_file("canny/classify.cl")},
-                 .output = luma,
-                 .defines = {{"BORDER", "replicate"}},
-                 .arguments = {Argument::integer("low", low), Argument::integer("high", high)},
-                 .unit = KernelStep::Unit::samples,
-                 .gpu_tiling = {8, 4, 16, 8},
-                 .cpu_tiling = {8, 8, 64, 4},
-                 .tile_radius = cv::Size(2, 2)},
-      KernelStep{.name = "canny-flood",
-                 .sources = {planes, kernel_file("canny/flood.cl")},
-                 .arguments = scratch,
-                 .extent = words,
-                 .gpu_tiling = {1, 8, 4, 16},
-                 .cpu_tiling = {1, 16, 4, 8},
-                 .local_bytes = flood_block_bytes},
-      KernelStep{.name = "canny-link",
-                 .sources = {planes, kernel_file("canny/link.cl")},
-                 .reads_image = false,
-                 .arguments = scratch,
-                 .extent = words,
-                 .gpu_tiling = {1, 1, 16, 16},
-                 .cpu_tiling = {1, 1, 32, 8},
-                 .local_bytes = [](const Tiling& tiling) { return 64 * tiling.group_x * tiling.group_y; }},
-      KernelStep{.name = "canny-resolve",
-                 .sources = {planes, kernel_file("canny/resolve.cl")},
-                 .output = luma,
-                 .reads_image = false,
-                 .arguments = scratch,
-                 .gpu_tiling = {8, 1, 32, 4},
-                 .cpu_tiling = {32, 1, 32, 8}}};
+  const std::vector<Argument> scratch{
+      {"global uint2*", "planes", Argument::Scratch{0, 2 * word_bytes}},
+      {"global uint*", "rims", Argument::Scratch{1, word_bytes}},
+      {"global uint*", "parents", Argument::Scratch{2, kNodesPerWord * word_bytes + sizeof(std::uint32_t)}}};
+  return {KernelStep{.name = "canny-classify",
+                     .sources = {planes, kernel_file("canny/classify.cl")},
+                     .output = luma,
+                     .defines = {{"BORDER", "replicate"}},
+                     .arguments = {Argument::real("low", low), Argument::real("high", high)},
+                     .unit = KernelStep::Unit::samples,
+                     .gpu_tiling = {8, 4, 16, 8},
+                     .cpu_tiling = {8, 8, 64, 4},
+                     .tile_radius = cv::Size(2, 2)},
+          KernelStep{.name = "canny-label",
+                     .sources = {planes, forest, joins, kernel_file("canny/label.cl")},
+                     .defines = {{"FOREST", "local"}, {"NODE_TYPE", "ushort"}, {"JOINS_PER_ITEM", "8"}},
+                     .arguments = scratch,
+                     .extent = words,
+                     .gpu_tiling = {1, 1, 16, 16},
+                     .cpu_tiling = {1, 1, 8, 64},
+                     .local_bytes = label_block_bytes},
+          KernelStep{.name = "canny-link",
+                     .sources = {planes, forest, joins, kernel_file("canny/link.cl")},
+                     .reads_image = false,
+                     .defines = {{"FOREST", "global"}, {"NODE_TYPE", "uint"}, {"JOINS_PER_ITEM", "4"}},
+                     .arguments = scratch,
+                     .extent = words,
+                     .gpu_tiling = {1, 1, 16, 16},
+                     .cpu_tiling = {1, 1, 32, 8},
+                     .local_bytes = list_bytes},
+          KernelStep{.name = "canny-resolve",
+                     .sources = {planes, forest, kernel_file("canny/resolve.cl")},
+                     .output = luma,
+                     .reads_image = false,
+                     .defines = {{"FOREST", "global"}},
+                     .arguments = scratch,
+                     .gpu_tiling = {16, 1, 32, 4},
+                     .cpu_tiling = {32, 1, 32, 8}}};
 }
 
 Stage canny_stage(const Args& args, const Shape& input) {

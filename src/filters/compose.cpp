@@ -43,6 +43,7 @@ PointStep point_step(const std::string& name, const Shape& output, std::vector<A
 
 Stage then(Stage first, Stage second) {
   second.halo = first.halo && second.halo ? std::optional(*first.halo + *second.halo) : std::nullopt;
+  second.cpu.one_thread |= first.cpu.one_thread;
   second.steps.insert(second.steps.begin(), first.steps.begin(), first.steps.end());
   second.opencv = [head = std::move(first.opencv), tail = std::move(second.opencv)](
                       cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {

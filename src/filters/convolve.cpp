@@ -26,7 +26,8 @@ Stage convolve_stage(const Args& args, const Shape& input) {
                                .unit = KernelStep::Unit::samples,
                                .gpu_tiling = {16 / input.sample_bytes(), 4, 16, 8},
                                .cpu_tiling = {16, 4, 32, 8},
-                               .tile_radius = cv::Size(radius, radius)}}};
+                               .tile_radius = cv::Size(radius, radius)}},
+          .cpu = {.one_thread = true}};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 #include <opencv2/photo.hpp>
 
+#include "core/padding.hpp"
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
 
@@ -64,8 +65,8 @@ void denoise_deep(cv::InputArray src, cv::OutputArray dst, const Settings& setti
   image.convertTo(image, CV_32F);
   dst.create(src.size(), src.type());
   const cv::Mat result = dst.getMat();
-  const int across = (result.cols + kBlock - 1) / kBlock;
-  cv::parallel_for_({0, across * ((result.rows + kBlock - 1) / kBlock)}, [&](const cv::Range& blocks) {
+  const int across = divide_up(result.cols, kBlock);
+  cv::parallel_for_({0, across * divide_up(result.rows, kBlock)}, [&](const cv::Range& blocks) {
     for (int block = blocks.start; block < blocks.end; ++block) {
       const cv::Rect area = cv::Rect(block % across * kBlock, block / across * kBlock, kBlock, kBlock) &
                             cv::Rect({}, result.size());
@@ -98,31 +99,33 @@ void add_weighing(KernelStep& step, const Shape& input, const Settings& settings
 }
 
 Steps denoise_steps(const Shape& input, const Settings& settings) {
-  const cv::Size padded(input.width + 2 * settings.reach() + kMostLanes, input.height + 2 * settings.reach());
+  const cv::Size margin(settings.reach() + kMostLanes, settings.reach());
+  const cv::Size padded = input.size() + margin * 2;
   const Argument::Scratch planes{0, sizeof(float) * input.colour_channels() * padded.width * padded.height};
-  const Argument size = Argument::scalar("int2", "padded", std::array{padded.width, padded.height});
-  const Defines defines{{"COLOURS", std::to_string(input.colour_channels())},
-                        {"PATCH", std::to_string(settings.patch)},
-                        {"REACH", std::to_string(settings.reach())}};
+  const auto arguments = [&](const std::string& type) -> std::vector<Argument> {
+    return {{type, "planes", planes},
+            Argument::scalar("int2", "padded", std::array{padded.width, padded.height}),
+            Argument::scalar("int2", "margin", std::array{margin.width, margin.height})};
+  };
   const KernelStep copy{.name = "denoise_planes",
                         .sources = {kernel_file("denoise_planes.cl")},
-                        .defines = defines,
-                        .arguments = {{"global float* restrict", "planes", planes}, size},
+                        .arguments = arguments("global float* restrict"),
                         .extent = padded,
                         .gpu_tiling = {1, 4, 64, 2},
                         .cpu_tiling = {16, 1, 16, 8}};
-  KernelStep means{.name = "denoise",
-                   .sources = {kernel_file("denoise.cl")},
-                   .output = input,
-                   .defines = defines,
-                   .arguments = {{"global const float* restrict", "planes", planes}, size},
-                   .gpu_tiling = {1, 8, 128, 1},
-                   .cpu_tiling = {16, 8, 8, 1},
-                   .local_bytes = [patch = settings.patch](const Tiling& tiling) {
-                     const int lanes = std::min(tiling.span, kMostLanes);
-                     return sizeof(int) * tiling.group_y * tiling.rows *
-                            (tiling.group_x * lanes + patch + lanes);
-                   }};
+  KernelStep means{
+      .name = "denoise",
+      .sources = {kernel_file("lib/weights.cl"), kernel_file("denoise.cl")},
+      .output = input,
+      .defines = {{"PATCH", std::to_string(settings.patch)}, {"SEARCH", std::to_string(settings.search)}},
+      .arguments = arguments("global const float* restrict"),
+      .helper_columns = settings.patch / 2,
+      .gpu_tiling = input.has_colour() ? Tiling{1, 12, 64, 1} : Tiling{4, 8, 32, 1},
+      .cpu_tiling = {16, 8, 16, 1},
+      .local_bytes = [](const Tiling& tiling) {
+        return 2 * sizeof(int) * tiling.group_y * tiling.rows * tiling.group_x *
+               std::min(tiling.span, kMostLanes);
+      }};
   add_weighing(means, input, settings);
   return {copy, means};
 }

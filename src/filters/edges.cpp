@@ -42,20 +42,23 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
               .unit = KernelStep::Unit::samples,
               .gpu_tiling = window == 3 && gray.depth == Depth::u8 ? small_window : Tiling{4, 4, 32, 4},
               .cpu_tiling = {16, 4, 32, 8},
-              .tile_radius = cv::Size(window / 2, window / 2)}}};
+              .tile_radius = cv::Size(window / 2, window / 2)}},
+          .cpu = {.one_thread = true}};
 }
 
 Stage magnitude_stage(const Shape& gray, int size) {
-  return derivative_stage(gray, 1, 0, size, "MAGNITUDE",
-                          [size](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-                            const auto gx = temporaries.next();
-                            const auto gy = temporaries.next();
-                            const auto length = temporaries.next();
-                            cv::Sobel(src, gx, CV_32F, 1, 0, size, 1, 0, kDefaultBorder);
-                            cv::Sobel(src, gy, CV_32F, 0, 1, size, 1, 0, kDefaultBorder);
-                            cv::magnitude(gx, gy, length);
-                            convert_samples(length, dst, src.depth());
-                          });
+  Stage stage = derivative_stage(gray, 1, 0, size, "MAGNITUDE",
+                                 [size](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
+                                   const auto gx = temporaries.next();
+                                   const auto gy = temporaries.next();
+                                   const auto length = temporaries.next();
+                                   cv::Sobel(src, gx, CV_32F, 1, 0, size, 1, 0, kDefaultBorder);
+                                   cv::Sobel(src, gy, CV_32F, 0, 1, size, 1, 0, kDefaultBorder);
+                                   cv::magnitude(gx, gy, length);
+                                   convert_samples(length, dst, src.depth());
+                                 });
+  stage.cpu.paged_bytes = 3 * gray.with_channels(1).with_depth(Depth::f32).bytes();
+  return stage;
 }
 
 Stage gradient_stage(const Args& args, const Shape& input, int size) {

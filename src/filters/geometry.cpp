@@ -35,6 +35,11 @@ cv::Size checked_size(cv::Size2d wanted, const Shape& input) {
   return size;
 }
 
+/// A small picture says nothing of a change of size. Resampling costs about a nanosecond a sample.
+CpuTraits resampling_traits(const Shape& input, cv::Size2d output) {
+  return {.seconds = 0.5e-9 * (cv::Size2d(input.size()).area() + output.area()) * input.channels};
+}
+
 /// "800x600", or "800x" and "x600", whose open side comes back as 0.
 std::optional<cv::Size2d> parse_box(std::string_view text) {
   const std::size_t cross = text.find_first_of("xX");
@@ -91,10 +96,11 @@ Stage bind_resize(const Args& args, const Shape& input) {
                                            {"cubic", cv::INTER_CUBIC},
                                            {"area", cv::INTER_AREA},
                                            {"lanczos", cv::INTER_LANCZOS4}};
-  return resize_stage(input, scaling,
-                      methods.at(args.has("method") ? args.text("method")
-                                 : shrinks          ? "area"
-                                                    : "linear"));
+  const std::string usual_method = shrinks ? "area" : "linear";
+  Stage stage =
+      resize_stage(input, scaling, methods.at(args.has("method") ? args.text("method") : usual_method));
+  stage.cpu = scaling.size == input.size() ? CpuTraits{.seconds = 0} : resampling_traits(input, scaling.size);
+  return stage;
 }
 
 Filter resize() {
@@ -137,7 +143,8 @@ Stage bind_crop(const Args& args, const Shape& input) {
                   src.getMat()(area).copyTo(dst);
                 }
               },
-          .steps = {pick_step(input, indices(area.x, area.width), indices(area.y, area.height))}};
+          .steps = {pick_step(input, indices(area.x, area.width), indices(area.y, area.height))},
+          .cpu = {.seconds = 0}};
 }
 
 Filter crop() {
@@ -181,7 +188,8 @@ Stage quarter_turns_stage(const Shape& input, int turns) {
       .output = input.with_size(size),
       .opencv = [code](cv::InputArray src, cv::OutputArray dst, Temporaries&) { cv::rotate(src, dst, code); },
       .steps = {pick_step(input, indices(0, size.width, turns != 3), indices(0, size.height, turns != 1),
-                          sideways)}};
+                          sideways)},
+      .cpu = resampling_traits(input, size)};
 }
 
 /// `start + i * step` for each i, in the fixed point of kernels/geometry/warp.cl.
@@ -223,7 +231,8 @@ Stage any_angle_stage(const Shape& input, double degrees) {
                                     cv::warpAffine(src, dst, map, size,
                                                    cv::INTER_LINEAR | cv::WARP_INVERSE_MAP);
                                   }),
-          .steps = {warp}};
+          .steps = {warp},
+          .cpu = resampling_traits(input, size)};
 }
 
 Filter rotate() {

@@ -1,109 +1,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
+#include "filters/histogram_steps.hpp"
 #include "filters/pixel_count.hpp"
 
 namespace cvocl {
 namespace {
 
 constexpr const char* kFamily = "Histogram";
-constexpr int kDeepBins = 65536;
 /// Each tile of a deep image takes 384 KiB.
 constexpr int kMostDeepTiles = 32;
-
-int bins_of(const Shape& shape) {
-  return shape.depth == Depth::u8 ? 256 : kDeepBins;
-}
-
-/// Builds the steps that count an image's first channel, make a table from the counts, and apply it.
-class Histograms {
- public:
-  /// `counters` is the number of words that the first step zeroes.
-  Histograms(const Shape& input, int counters)
-      : input_(input),
-        counts_{"global uint*", "counts", Argument::Scratch{0, sizeof(std::uint32_t) * counters}},
-        table_{"global uchar*", "table",
-               Argument::Scratch{1, std::size_t(counters) * (input.depth == Depth::u8 ? 1 : 2)}} {
-    const bool floats = input.depth == Depth::f32;
-    defines_ = {{"BINS", std::to_string(bins_of(input))},
-                {"Level", input.depth == Depth::u8 ? "uchar" : "ushort"},
-                {"BIN_OF", floats ? "bin_of_float4" : "bin_of_int4"},
-                {"SAMPLE_OF", floats ? "(1.0f / 65535) *" : ""}};
-    add_kernel("clear", (counters + 1023) / 1024, {counts_, Argument::integer("counters", counters)});
-  }
-
-  void count(int tiles, cv::Size tile_size) {
-    // Enough pixels to pay for a group's own histogram, and few enough for groups to fill a GPU.
-    const int band_rows = std::clamp(16384 / tile_size.width, 1, tile_size.height);
-    KernelStep& step =
-        add_kernel("count", tiles * tiles * ((tile_size.height + band_rows - 1) / band_rows),
-                   {counts_, Argument::integer("tiles", tiles), Argument::integer("band_rows", band_rows),
-                    Argument::scalar("int2", "tile_size", std::array{tile_size.width, tile_size.height})});
-    step.reads_image = true;
-    step.gpu_tiling.span = 16 / input_.sample_bytes();
-    step.cpu_tiling.span = 8;
-    step.local_bytes = [](const Tiling&) { return std::size_t{8192}; };
-  }
-
-  void find_range() {
-    KernelStep& step = add_kernel("range", 1, {counts_});
-    step.reads_image = true;
-    step.extent.reset();
-    step.gpu_tiling = {16 / input_.sample_bytes(), 4, 32, 8};
-    step.cpu_tiling = {8, 32, 32, 1};
-  }
-
-  void make_tables(const std::string& kernel, int count, std::vector<Argument> arguments = {}) {
-    arguments.insert(arguments.end(), {counts_, table_});
-    add_kernel(kernel, count, std::move(arguments)).local_bytes = [](const Tiling& tiling) {
-      return std::size_t{4096} + std::size_t{20} * tiling.group_x * tiling.group_y;
-    };
-  }
-
-  Steps apply_table(const std::string& point, std::vector<Argument> arguments = {}) {
-    return apply(point, {"global const uchar* restrict", table_.name, table_.value}, std::move(arguments));
-  }
-
-  Steps apply_counts(const std::string& point) {
-    return apply(point, {"global const uint* restrict", counts_.name, counts_.value}, {});
-  }
-
- private:
-  /// With the default tilings there is one work-group for each job, and with any tiling one for a single job.
-  KernelStep& add_kernel(const std::string& name, int jobs, std::vector<Argument> arguments) {
-    return std::get<KernelStep>(steps_.emplace_back(
-        KernelStep{.name = "histogram_" + name,
-                   .sources = {kernel_file("histogram/bin_of.cl"), kernel_file("histogram/bins.cl"),
-                               kernel_file("histogram/" + name + ".cl")},
-                   .reads_image = false,
-                   .defines = defines_,
-                   .arguments = std::move(arguments),
-                   .extent = cv::Size(1, jobs),
-                   .gpu_tiling = {1, 1, 256, 1},
-                   .cpu_tiling = {1, 1, 1, 1}}));
-  }
-
-  Steps apply(const std::string& point, const Argument& result, std::vector<Argument> arguments) {
-    arguments.insert(arguments.begin(), result);
-    PointStep step = point_step(point, input_, std::move(arguments), defines_);
-    step.preamble = {kernel_file("histogram/bin_of.cl")};
-    steps_.emplace_back(std::move(step));
-    return steps_;
-  }
-
-  Shape input_;
-  Argument counts_;
-  Argument table_;
-  Defines defines_;
-  Steps steps_;
-};
 
 /// `call`, which takes 8-bit and 16-bit images, on any depth. Floats are counted as 16-bit samples.
 OpenCvCall on_integers(const Shape& input, OpenCvCall call) {
@@ -161,7 +73,7 @@ void equalize_deep(cv::InputArray src, cv::OutputArray dst) {
 
 Stage equalize_stage(const Shape& input) {
   require_countable(input);
-  Histograms histograms(input, bins_of(input));
+  HistogramSteps histograms(input, bins_of(input));
   histograms.count(1, input.size());
   histograms.make_tables("equalize", 1);
   const OpenCvCall call = [](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
@@ -192,7 +104,7 @@ Stage clahe_stage(const Shape& input, double clip, int tiles) {
   const int bins = bins_of(input);
   const int limit = clip > 0 ? std::max(static_cast<int>(clip * tile.area() / bins), 1) : tile.area();
 
-  Histograms histograms(input, tiles * tiles * bins);
+  HistogramSteps histograms(input, tiles * tiles * bins);
   histograms.count(tiles, tile);
   histograms.make_tables(
       "clahe", tiles * tiles,
@@ -228,7 +140,7 @@ Filter clahe() {
 }
 
 Stage normalize_stage(const Shape& input) {
-  Histograms histograms(input, 2);
+  HistogramSteps histograms(input, 2);
   histograms.find_range();
   // This is cv::normalize, except that it would turn a flat image black, and an infinity would spoil the
   // range.
@@ -256,7 +168,7 @@ Filter normalize() {
 
 Stage otsu_stage(const Shape& gray) {
   require_countable(gray);
-  Histograms histograms(gray, bins_of(gray));
+  HistogramSteps histograms(gray, bins_of(gray));
   histograms.count(1, gray.size());
   histograms.make_tables("otsu", 1);
   const OpenCvCall call = [white = bins_of(gray) - 1](cv::InputArray src, cv::OutputArray dst, Temporaries&) {

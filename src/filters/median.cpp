@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <opencv2/imgproc.hpp>
 
+#include "core/padding.hpp"
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
 #include "filters/median_network.hpp"
@@ -52,16 +54,53 @@ Steps network_steps(const Shape& input, int size) {
 }
 
 Steps histogram_steps(const Shape& input, int size) {
-  const int rows = input.depth == Depth::u8 ? 64 : 1;
   return {KeepStep{}, KernelStep{.name = "median-histogram",
                                  .sources = {kernel_file("median/histogram.cl")},
                                  .output = input,
                                  .defines = {{"RADIUS", std::to_string(size / 2)}},
-                                 .gpu_tiling = {1, rows, 32, 1},
-                                 .cpu_tiling = {1, rows, 32, 1},
+                                 .gpu_tiling = {1, 64, 32, 1},
+                                 .cpu_tiling = {1, 64, 32, 1},
                                  .local_bytes = [](const Tiling& tiling) {
                                    return 512 * tiling.group_x * tiling.group_y;
                                  }}};
+}
+
+Steps bit_plane_steps(const Shape& input, int size) {
+  constexpr int kWordBits = 32;
+  // The last window's second half-entry is a word past the image.
+  const cv::Size padded(divide_up(input.width, kWordBits) + divide_up(size, kWordBits),
+                        input.height + size - 1);
+  const Argument::Scratch planes{0, sizeof(std::uint64_t) * 8 * input.sample_bytes() *
+                                        input.colour_channels() * padded.width * padded.height};
+  const Argument plane_size = Argument::scalar("int2", "padded", std::array{padded.width, padded.height});
+  const Source layout = kernel_file("median/bit_planes.cl");
+  const Defines defines{{"RADIUS", std::to_string(size / 2)}};
+  return {KernelStep{.name = "median-slice",
+                     .sources = {layout, kernel_file("median/slice.cl")},
+                     .defines = defines,
+                     .arguments = {{"global uint* restrict", "planes", planes}, plane_size},
+                     .extent = padded,
+                     .gpu_tiling = {1, 1, 4, 32},
+                     .cpu_tiling = {1, 1, 8, 16}},
+          KernelStep{.name = "median-bits",
+                     .sources = {layout, kernel_file("median/by_bits.cl")},
+                     .output = input,
+                     .defines = defines,
+                     .arguments = {{"global const ulong* restrict", "planes", planes}, plane_size},
+                     .gpu_tiling = {1, 1, 32, 8},
+                     .cpu_tiling = {1, 1, 32, 8}}};
+}
+
+Steps median_steps(const Shape& input, int size) {
+  if (size <= kLargestNetwork) return network_steps(input, size);
+  return input.depth == Depth::u8 ? histogram_steps(input, size) : bit_plane_steps(input, size);
+}
+
+/// With PoCL 3.1 on one AMD EPYC core, windows of 5, 7 and 9 took 0.71, 0.06 and 0.09 of OpenCV's time.
+CpuTraits median_traits(int size) {
+  CpuTraits traits{.one_thread = true};
+  if (size > 3 && size <= kLargestNetwork) traits.kernel_work_ratio = size == 5 ? 0.7 : 0.1;
+  return traits;
 }
 
 Stage median_stage(const Args& args, const Shape& input) {
@@ -76,7 +115,8 @@ Stage median_stage(const Args& args, const Shape& input) {
   return {.output = input,
           .halo = size / 2,
           .opencv = carrying_alpha(input, call),
-          .steps = size <= kLargestNetwork ? network_steps(input, size) : histogram_steps(input, size)};
+          .steps = median_steps(input, size),
+          .cpu = median_traits(size)};
 }
 
 }  // namespace

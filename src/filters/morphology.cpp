@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <opencv2/imgproc.hpp>
 
 #include "filters/compose.hpp"
@@ -10,34 +12,45 @@ namespace {
 constexpr const char* kErode = "lesser";
 constexpr const char* kDilate = "greater";
 
-/// Up to here comparing every sample is cheaper than a second launch.
-constexpr int kLargestSinglePass = 5;
+/// Up to these sizes, one launch that holds the window in registers is quickest.
+constexpr int kLargestSmallRectangle = 5;
+constexpr int kLargestSmallEllipse = 31;
+
+/// How far the window reaches sideways in its centre row and in each row below.
+std::vector<int> half_widths_of(const cv::Mat& element) {
+  std::vector<int> half_widths;
+  for (int y = element.rows / 2; y < element.rows; ++y)
+    half_widths.push_back(cv::countNonZero(element.row(y)) / 2);
+  return half_widths;
+}
+
+Steps small_window_steps(const Shape& input, const cv::Mat& element, Defines defines) {
+  const int size = element.rows;
+  const bool wide = size > kLargestSmallRectangle;
+  defines["HALF_WIDTHS"] = fmt::format("{}", fmt::join(half_widths_of(element), ", "));
+  return {KernelStep{.name = wide ? "extreme-wide" : "extreme" + std::to_string(size),
+                     .sources = {kernel_file("window/extreme_small.cl")},
+                     .output = input,
+                     .defines = defines,
+                     .unit = KernelStep::Unit::samples,
+                     .gpu_tiling = wide ? Tiling{4, 16, 32, 4} : Tiling{16 / input.sample_bytes(), 4, 16, 8},
+                     .cpu_tiling = {16, 8, 32, 4},
+                     .tile_radius = cv::Size(size / 2, size / 2)}};
+}
 
 Steps rectangle_steps(const Shape& input, int size, const Defines& defines) {
-  const int radius = size / 2;
-  const int wide_span = 16 / input.sample_bytes();
-  if (size <= kLargestSinglePass) {
-    return {KernelStep{.name = "extreme" + std::to_string(size),
-                       .sources = {kernel_file("window/extreme_small.cl")},
-                       .output = input,
-                       .defines = defines,
-                       .unit = KernelStep::Unit::samples,
-                       .gpu_tiling = {wide_span, 4, 16, 8},
-                       .cpu_tiling = {16, 8, 32, 4},
-                       .tile_radius = cv::Size(radius, radius)}};
-  }
   // Outputs share the middle of their windows, so a wide window wants more of them to a work-item.
   const int longer = size > 31 ? 2 : 1;
-  const Source running = kernel_file("window/running_extreme.cl");
+  const Source shared = kernel_file("lib/shared_windows.cl");
   return {KernelStep{.name = "extreme-rows",
-                     .sources = {running, kernel_file("window/extreme_rows.cl")},
+                     .sources = {shared, kernel_file("window/extreme_rows.cl")},
                      .output = input,
                      .defines = defines,
                      .gpu_tiling = {(input.channels == 1 ? 16 : 8) * longer, 2, 32, 4},
                      .cpu_tiling = {16, 1, 64, 4},
-                     .tile_radius = cv::Size(radius, 0)},
+                     .tile_radius = cv::Size(size / 2, 0)},
           KernelStep{.name = "extreme-columns",
-                     .sources = {running, kernel_file("window/extreme_columns.cl")},
+                     .sources = {shared, kernel_file("window/extreme_columns.cl")},
                      .output = input,
                      .defines = defines,
                      .unit = KernelStep::Unit::samples,
@@ -47,8 +60,8 @@ Steps rectangle_steps(const Shape& input, int size, const Defines& defines) {
 
 Steps ellipse_steps(const Shape& input, const cv::Mat& element, const Defines& defines) {
   const int radius = element.rows / 2;
-  cv::Mat1i half_widths(radius + 2, 1, -1);
-  for (int h = 0; h <= radius; ++h) half_widths(h) = cv::countNonZero(element.row(radius + h)) / 2;
+  cv::Mat1i half_widths(half_widths_of(element), true);
+  half_widths.push_back(-1);
   return {KernelStep{.name = "extreme-ellipse",
                      .sources = {kernel_file("window/extreme_ellipse.cl")},
                      .output = input,
@@ -61,6 +74,15 @@ Steps ellipse_steps(const Shape& input, const cv::Mat& element, const Defines& d
                      }}};
 }
 
+Steps extreme_steps(const Shape& input, const cv::Mat& element, bool ellipse, const char* extreme) {
+  const int size = element.rows;
+  // OpenCV ignores what lies outside. A repeated edge pixel is in the window already, so it does the same.
+  const Defines defines{{"EXTREME", extreme}, {"RADIUS", std::to_string(size / 2)}, {"BORDER", "replicate"}};
+  if (size <= (ellipse ? kLargestSmallEllipse : kLargestSmallRectangle))
+    return small_window_steps(input, element, defines);
+  return ellipse ? ellipse_steps(input, element, defines) : rectangle_steps(input, size, defines);
+}
+
 Stage morphology_stage(const Args& args, const Shape& input, cv::MorphTypes operation,
                        const std::vector<const char*>& extremes) {
   const int size = args.integer("size");
@@ -69,12 +91,7 @@ Stage morphology_stage(const Args& args, const Shape& input, cv::MorphTypes oper
       cv::getStructuringElement(ellipse ? cv::MORPH_ELLIPSE : cv::MORPH_RECT, {size, size});
   Steps steps;
   for (const char* extreme : extremes) {
-    // OpenCV ignores what lies outside. A repeated edge pixel is in the window already, so it does the same.
-    const Defines defines{
-        {"EXTREME", extreme}, {"RADIUS", std::to_string(size / 2)}, {"BORDER", "replicate"}};
-    std::ranges::move(
-        ellipse ? ellipse_steps(input, element, defines) : rectangle_steps(input, size, defines),
-        std::back_inserter(steps));
+    std::ranges::move(extreme_steps(input, element, ellipse, extreme), std::back_inserter(steps));
   }
   if (operation == cv::MORPH_TOPHAT) {
     steps.insert(steps.begin(), KeepStep{});
@@ -86,7 +103,8 @@ Stage morphology_stage(const Args& args, const Shape& input, cv::MorphTypes oper
   return {.output = input,
           .halo = static_cast<int>(extremes.size()) * (size / 2),
           .opencv = carrying_alpha(input, call),
-          .steps = steps};
+          .steps = steps,
+          .cpu = {.one_thread = true}};
 }
 
 Filter morphology(std::string name, std::string help, cv::MorphTypes operation,
@@ -108,11 +126,11 @@ std::vector<Filter> morphology_filters() {
   return {morphology("erode", "The darkest value in the window.", cv::MORPH_ERODE, {kErode},
                      {"erode", "erode:41"}),
           morphology("dilate", "The brightest value in the window.", cv::MORPH_DILATE, {kDilate},
-                     {"dilate:15", "dilate:9:ellipse"}),
+                     {"dilate:15", "dilate:33:ellipse"}),
           morphology("open", "Erodes and then dilates, which removes bright specks.", cv::MORPH_OPEN,
                      {kErode, kDilate}, {"open:5"}),
           morphology("close", "Dilates and then erodes, which fills dark specks.", cv::MORPH_CLOSE,
-                     {kDilate, kErode}, {"close:shape=ellipse"}),
+                     {kDilate, kErode}, {"close:7:ellipse"}),
           morphology("tophat", "The image minus its opening: bright details without their background.",
                      cv::MORPH_TOPHAT, {kErode, kDilate}, {"tophat:5"})};
 }

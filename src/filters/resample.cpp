@@ -45,16 +45,27 @@ std::vector<int> nearest_indices(const Axis& axis) {
   return indices;
 }
 
-/// The weight of a sample `distance` pixels away.
+/// The linear or cubic weight of a sample `distance` pixels away.
 double weight_at(double distance, int method) {
   if (method == cv::INTER_LINEAR) return 1 - distance;
-  if (method == cv::INTER_CUBIC) {
-    constexpr double kSharpness = -0.75;
-    return distance <= 1 ? ((kSharpness + 2) * distance - (kSharpness + 3)) * distance * distance + 1
-                         : kSharpness * (distance - 1) * (distance - 2) * (distance - 2);
+  constexpr double kSharpness = -0.75;
+  return distance <= 1 ? ((kSharpness + 2) * distance - (kSharpness + 3)) * distance * distance + 1
+                       : kSharpness * (distance - 1) * (distance - 2) * (distance - 2);
+}
+
+/// For the eight samples around a position `fraction` past the fourth. Floats stand where OpenCV has them,
+/// since a last bit can decide how a weight rounds to kWeightParts.
+void lanczos_weights(float fraction, cv::Mat1f weights) {
+  constexpr float kOverwhelming = 0x1p100F;
+  float total = 0;
+  for (int k = 0; k < weights.rows; ++k) {
+    // The sinc's own sine is the same for all but for its sign, and drops out of the division by the total.
+    const double angle = std::numbers::pi / 4 * (fraction + 3 - static_cast<float>(k));
+    const double sign = k % 2 == 0 ? 1 : -1;
+    weights(k) = angle == 0 ? kOverwhelming : static_cast<float>(sign * std::sin(angle) / (angle * angle));
+    total += weights(k);
   }
-  const double angle = std::numbers::pi * distance;
-  return distance == 0 ? 1 : 4 * std::sin(angle) * std::sin(angle / 4) / (angle * angle);
+  for (float& weight : weights) weight *= 1 / total;
 }
 
 /// Positions are floats because OpenCV's are. With `snap_to_ends`, one outside the image moves onto its end.
@@ -77,15 +88,14 @@ Taps interpolating_taps(const Axis& axis, int method, bool snap_to_ends) {
       fraction = 0;
     }
     taps.first(i) = left - lead;
-    double total = 0;
-    for (int k = 0; k < count; ++k) {
-      const double weight =
-          weight_at(std::abs(k - lead - double{fraction}), count == 2 ? cv::INTER_LINEAR : method);
-      taps.weights(k, i) = static_cast<float>(weight);
-      total += weight;
+    if (method == cv::INTER_LANCZOS4) {
+      lanczos_weights(fraction, taps.weights.col(i));
+      continue;
     }
-    if (method != cv::INTER_LANCZOS4) continue;
-    for (int k = 0; k < count; ++k) taps.weights(k, i) /= static_cast<float>(total);
+    for (int k = 0; k < count; ++k) {
+      taps.weights(k, i) = static_cast<float>(
+          weight_at(std::abs(k - lead - double{fraction}), count == 2 ? cv::INTER_LINEAR : method));
+    }
   }
   return taps;
 }
@@ -109,7 +119,7 @@ Taps area_taps(const Axis& axis, bool ones) {
 }
 
 /// How kernels/geometry/resample.cl sums.
-enum class Arithmetic { floats, fixed_point, blocks };
+enum class Arithmetic { floats, fixed_point, whole_numbers, blocks };
 
 /// Builds the passes of one resize.
 struct Resampler {
@@ -129,7 +139,7 @@ struct Resampler {
  private:
   void add_taps(KernelStep& step, const Taps& taps, const std::string& line, const std::string& macro,
                 bool at_once) const {
-    const bool fixed_point = arithmetic == Arithmetic::fixed_point;
+    const bool fixed_point = arithmetic == Arithmetic::fixed_point || arithmetic == Arithmetic::whole_numbers;
     cv::Mat weights;
     taps.weights.convertTo(weights, fixed_point ? CV_32S : CV_32F, fixed_point ? kWeightParts : 1);
     step.arguments.push_back({"global const int* restrict", line + "s", Argument::Table{taps.first}});
@@ -154,6 +164,7 @@ struct Resampler {
     if (!sums_down) step.gpu_tiling = {1, 4, 64, 2};
     if (!sums_across) step.gpu_tiling = {4, 1, 32, 4};
     if (arithmetic == Arithmetic::fixed_point) step.defines["FIXED_POINT"] = "1";
+    if (arithmetic == Arithmetic::whole_numbers) step.defines["WHOLE_NUMBERS"] = "1";
     if (arithmetic == Arithmetic::blocks) {
       const std::array block{across.weights.rows, down.weights.rows};
       step.defines["BLOCKS"] = "1";
@@ -195,6 +206,8 @@ void plan_resize(Stage& stage, const Shape& input, const Axis& x, const Axis& y,
     exact = plain_bytes && resampler.across.weights.rows == 2;
     if (exact) {
       resampler.arithmetic = Arithmetic::fixed_point;
+    } else if (plain_bytes && method == cv::INTER_LANCZOS4) {
+      resampler.arithmetic = Arithmetic::whole_numbers;
     } else if (plain_bytes) {
       for (Taps* taps : {&resampler.across, &resampler.down}) {
         for (float& weight : taps->weights)

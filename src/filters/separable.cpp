@@ -2,6 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "core/padding.hpp"
 #include "filters/compose.hpp"
 
 namespace cvocl {
@@ -10,6 +11,9 @@ namespace {
 /// Up to this radius a work-item's registers hold the rows of its window, and one launch does both
 /// directions.
 constexpr int kLargestSinglePass = 3;
+
+/// Above this, sharing partial sums between float windows beats adding each window up.
+constexpr int kLargestPlainBox = 21;
 
 Argument taps_argument(const std::string& type, const cv::Mat& taps) {
   return {"constant " + type + "*", "taps", Argument::Table{taps}};
@@ -101,6 +105,40 @@ Steps floating_point_steps(const Shape& input, const cv::Mat1f& taps, Depth outp
   return in_one_or_two_passes(first, Depth::f32, columns_step(input, output, taps), taps.rows - 1);
 }
 
+Steps wide_float_box_steps(const Shape& input, int size) {
+  // TILE_STRIDE of kernels/lib/tile.cl.
+  constexpr int kStretch = 16;
+  constexpr int kBand = 16;
+  const Source alpha = kernel_file("lib/alpha.cl");
+  const int reach = (size / kStretch - 1) * kStretch * input.channels;
+  return {
+      KernelStep{.name = "box-rows",
+                 .sources = {alpha, kernel_file("blur/box_rows.cl")},
+                 .output = input.with_depth(Depth::f32),
+                 .defines = {white_define(input)},
+                 .unit = KernelStep::Unit::samples,
+                 .gpu_tiling = {4, 2, 256, 1},
+                 .cpu_tiling = {16, 1, 64, 1},
+                 .tile_radius = cv::Size(size / 2, 0),
+                 .local_bytes =
+                     [reach](const Tiling& tiling) {
+                       return sizeof(float) * tiling.group_y * tiling.rows *
+                              (tiling.group_x * tiling.span + reach);
+                     }},
+      KernelStep{.name = "box-columns",
+                 .sources = {alpha, kernel_file("lib/shared_windows.cl"), kernel_file("blur/box_columns.cl")},
+                 .output = input,
+                 .defines = {{"RADIUS", std::to_string(size / 2)},
+                             {"BAND", std::to_string(kBand)},
+                             white_define(input)},
+                 .arguments = {Argument::real("scale", 1.0 / (size * size))},
+                 .unit = KernelStep::Unit::samples,
+                 // A strip may start in the middle of a band.
+                 .extent = cv::Size(input.width, divide_up(input.height, kBand) + 1),
+                 .gpu_tiling = {4, 1, 32, 4},
+                 .cpu_tiling = {16, 1, 32, 2}}};
+}
+
 }  // namespace
 
 Steps gaussian_steps(const Shape& input, int size, double sigma, Depth output) {
@@ -116,6 +154,7 @@ Steps box_steps(const Shape& input, int size) {
   if (integer_sums && size / 2 > kLargestSinglePass) {
     return window_sum_steps(input, size, Border::reflect, 1.0 / (size * size), input.depth);
   }
+  if (size > kLargestPlainBox) return wide_float_box_steps(input, size);
   return floating_point_steps(input, cv::Mat1f(size / 2 + 1, 1, 1.0F / size), input.depth);
 }
 

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <opencv2/imgproc.hpp>
 
+#include "core/padding.hpp"
 #include "filters/compose.hpp"
 #include "filters/families.hpp"
 #include "filters/separable.hpp"
@@ -63,22 +64,24 @@ Filter box() {
                     .halo = size / 2,
                     .tolerance = blur_tolerance(input),
                     .opencv = premultiplied(input, input.depth, call),
-                    .steps = box_steps(input, size)};
+                    .steps = box_steps(input, size),
+                    .cpu = {.one_thread = true}};
           }};
 }
 
 KernelStep bilateral_step(const Shape& input, int radius, double colour_sigma, double space_sigma) {
   const double half_log2e = std::numbers::log2e / 2;
   return {.name = "bilateral",
-          .sources = {kernel_file("bilateral.cl")},
+          .sources = {kernel_file("lib/weights.cl"), kernel_file("bilateral.cl")},
           .output = input,
-          .defines = {{"RADIUS", std::to_string(radius)}},
+          .defines = {{"RADIUS", std::to_string(radius)}, {"ONE_LANE", "!CPU"}},
           .arguments = {Argument::real("colour_scale", std::sqrt(half_log2e) / colour_sigma),
                         Argument::real("space_exponent", -half_log2e / (space_sigma * space_sigma))},
           .gpu_tiling = {4, 2, 16, 16},
           .cpu_tiling = {8, 8, 16, 4},
           .local_bytes = [radius, planes = input.colour_channels()](const Tiling& tiling) {
-            return sizeof(float) * planes * (tiling.group_x * tiling.span + 2 * radius + 3) *
+            return sizeof(float) * planes *
+                   round_up(tiling.group_x * tiling.span + 2 * round_up(radius, 4), 4) *
                    (tiling.group_y * tiling.rows + 2 * radius);
           }};
 }

@@ -62,6 +62,14 @@ TEST(Plan, NewSizesMakeNoNewProgram) {
   }
 }
 
+TEST(Plan, LeavesWorkersBetweenAGroupsHelpers) {
+  const Plan plan = plan_of("denoise:patch=15", {100, 8, 3}, {.tuning = {{"denoise/3x8", {1, 8, 2, 1}}}});
+  const Pass& pass = plan.passes.back();
+  EXPECT_EQ(pass.tiling.group_x, 16);
+  // Seven helpers on each side leave two workers.
+  EXPECT_EQ(pass.grid.width, 100 / 2 * 16);
+}
+
 TEST(Plan, ShrinksTheLargestWindowsToFitASmallDevice) {
   const Target small{.local_memory = 32768, .max_group_size = 64};
   const Plan plan = plan_of("blur:50,erode:255,erode:255:ellipse,bilateral:31,median:9,median:127",

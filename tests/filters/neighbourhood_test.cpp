@@ -73,6 +73,22 @@ TEST(Median, OfDeepImagesAgreesWithOpenCvsAt8Bits) {
   EXPECT_TRUE(same_pixels(on_cpu("depth:16,median:11,depth:8", input), on_cpu("median:11", input)));
 }
 
+TEST(Median, OfFloatsOrdersNegativeValuesInWindowsWiderThanAWord) {
+  cv::Mat1f input(11, 70);
+  cv::RNG(3).fill(input, cv::RNG::UNIFORM, -5, 5);
+  EXPECT_TRUE(same_pixels(test::apply("median:35", input, Backend::tuned), on_cpu("median:35", input)));
+}
+
+TEST(Box, OfFloatsKeepsAHugeSampleWithinItsWindows) {
+  cv::Mat1f input(60, 70, 0.5F);
+  input(20, 20) = 1e30F;
+  cv::Mat1f means = test::apply("box:23", input, Backend::tuned);
+  const cv::Rect reached(9, 9, 23, 23);
+  EXPECT_EQ(cv::countNonZero(means(reached) > 1e26), reached.area());
+  means(reached) = 0.5F;
+  EXPECT_LT(cv::norm(means - 0.5F, cv::NORM_INF), 1e-6);
+}
+
 TEST(Convolve, ReadsItsMatrixByRowsAndDividesByItsSum) {
   const cv::Mat1b input = (cv::Mat1b(3, 3) << 1, 2, 3, 4, 5, 6, 7, 8, 9);
   EXPECT_EQ(on_cpu("convolve:0/0/4/0/0/0/0/0/0", input).at<uchar>(1, 1), 3);

@@ -54,6 +54,25 @@ TEST(Strips, EqualTheWholeImageOnTheDevice) {
   }
 }
 
+TEST(Strips, DoNotChangeTheOrderOfFloatSums) {
+  const Shape shape = kShape.with_depth(Depth::f32);
+  const cv::Mat input = test_picture(shape);
+  cv::Mat output;
+  StripExecutor executor(parse_chain("box:35"), shape, Backend::tuned, &device(), {}, {.total = 210'000});
+  EXPECT_GT(executor.run(input, output).strips, 2);
+  EXPECT_TRUE(same_pixels(output, apply("box:35", input, Backend::tuned)));
+}
+
+TEST(Strips, KeepThePixelsOfLanczosAndRotationOnTheCpu) {
+  const cv::Mat input = test_picture(kShape);
+  for (const char* text : {"resize:1.37:method=lanczos", "rotate:30"}) {
+    cv::Mat output;
+    StripExecutor executor(parse_chain(text), kShape, Backend::tuned, &device(), {}, {.total = 20'000});
+    EXPECT_THAT(executor.run(input, output).stages, ElementsAre(RanOn::cpu)) << text;
+    EXPECT_TRUE(same_pixels(output, apply(text, input, Backend::tuned))) << text;
+  }
+}
+
 TEST(Strips, MoveAStageThatNeedsTheWholeImageToTheCpu) {
   const ParsedChain chain = parse_chain("sobel,canny,dilate:5");
   const cv::Mat input = test_picture(kShape);
