@@ -123,6 +123,17 @@ TEST_F(Write, ConvertsToSrgbWhereTheProfileGoes) {
   }
 }
 
+TEST_F(Write, StripsEveryFormat) {
+  VImage image = photograph();
+  set_blob(image, VIPS_META_XMP_NAME, "<x>My address</x>");
+  const std::string input = save(image, "in.jpg");
+  for (const char* name : {"a.jpg", "a.png", "a.webp", "a.heic", "a.tif"}) {
+    convert(input, name, {.strip = true});
+    EXPECT_FALSE(has_field(load(name), "exif-ifd2-DateTimeOriginal")) << name;
+    EXPECT_FALSE(has_field(load(name), VIPS_META_XMP_NAME)) << name;
+  }
+}
+
 TEST_F(Write, DropsAColourProfileFromGray) {
   write_still(folder / "a.jpg", cv::Mat(8, 8, CV_8UC1, 90.0),
               read_still(save(photograph(), "in.jpg")).metadata);

@@ -53,6 +53,7 @@ class Fitting {
     for (const cv::Mat& page : pages_) pages.push_back(wrap(page));
     image_ = pages.size() == 1 ? pages.front() : VImage::arrayjoin(pages, VImage::option()->set("across", 1));
     if (metadata) image_ = with_metadata(image_, *metadata);
+    if (options_.strip) image_ = without_descriptions(image_);
     fit_depth();
     fit_profile();
     fit_alpha();

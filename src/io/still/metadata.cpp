@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <string_view>
 
 namespace cvocl {
@@ -104,6 +105,18 @@ VImage with_metadata(const VImage& image, const StillMetadata& metadata) {
   // Setting the EXIF block parses it again, which brings back the orientation and the thumbnail.
   result.remove("jpeg-thumbnail-data");
   result.set(VIPS_META_ORIENTATION, 1);
+  return result;
+}
+
+VImage without_descriptions(const VImage& image) {
+  VImage result = image.copy();
+  const std::unique_ptr<char*, decltype(&g_strfreev)> fields(vips_image_get_fields(result.get_image()),
+                                                             g_strfreev);
+  for (char* const* field = fields.get(); *field != nullptr; ++field) {
+    const std::string_view name = *field;
+    if (name.starts_with("exif-") || name == VIPS_META_XMP_NAME || name == VIPS_META_IPTC_NAME)
+      result.remove(*field);
+  }
   return result;
 }
 

@@ -18,4 +18,8 @@ Metadata lasting_metadata(const vips::VImage& image, bool transposed);
 /// `image` with the fields and the resolution of `metadata`.
 vips::VImage with_metadata(const vips::VImage& image, const StillMetadata& metadata);
 
+/// `image` with no EXIF, XMP or IPTC data. The WebP saver of libvips 8.14 writes them even when told to
+/// strip.
+vips::VImage without_descriptions(const vips::VImage& image);
+
 }  // namespace cvocl
