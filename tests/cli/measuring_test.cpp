@@ -113,13 +113,6 @@ TEST(Describe, ListAndHelpCoverTheRegistry) {
   expect_run({"help", "sobl"}, 2, "Did you mean \"sobel\"?");
 }
 
-TEST(Describe, TheDocsFilterTableIsCurrent) {
-  EXPECT_THAT(read_file("docs/filters.md"),
-              HasSubstr("<!-- filters:begin -->\n" + run_cvocl({"list", "--markdown"}).out +
-                        "<!-- filters:end -->\n"))
-      << "Run scripts/update-docs";
-}
-
 TEST(Describe, ExplainShowsFusionSourceAndStrips) {
   const json fused = json_from({"explain", "gray,sobel,threshold", "samples/coffee.png", "--source"});
   ASSERT_EQ(fused["passes"].size(), 1);

@@ -45,6 +45,7 @@ TEST(Usage, RejectsUnknownAndMisplacedOptions) {
 
 TEST(Usage, RejectsBadValues) {
   expect_wrong_usage({"sobel", "a.png", "--backend", "tunned"}, "Did you mean \"tuned\"?");
+  expect_wrong_usage({"sobel", "a.png", "--backend", "gpu"}, "write --device gpu");
   expect_wrong_usage({"sobel", "a.png", "--compare", "--runs", "0"}, "out of range");
   expect_wrong_usage({"sobel", "a.png", "--shard", "0/4"}, "I from 1 to N");
   expect_wrong_usage({"sobel", "a.png", "--shard", "5/4"}, "I from 1 to N");

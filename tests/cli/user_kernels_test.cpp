@@ -65,6 +65,7 @@ TEST_F(KernelCommands, CheckFindsARadiusThatIsTooSmall) {
   const auto finding =
       nlohmann::json::parse(outcome.out).at("checks").at(0).at("devices").at(0).at("findings").at(0);
   EXPECT_THAT(finding.at("text").get<std::string>(), HasSubstr("raise @radius"));
+  EXPECT_EQ(finding.at("level"), "problem");
 }
 
 TEST_F(KernelCommands, CheckSaysWhereDevicesDisagree) {

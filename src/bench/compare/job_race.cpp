@@ -89,7 +89,7 @@ Json json_of(const JobRace& race) {
     if (!row.problem.empty()) entry["error"] = row.problem;
     if (!row.ran()) continue;
     entry.update(
-        {{"seconds", row.median_seconds()}, {"images_per_second", row.rate()}, {"runs", row.seconds}});
+        {{"seconds", row.median_seconds()}, {"images_per_second", row.rate()}, {"run_seconds", row.seconds}});
     if (row.backend == Backend::cpu) continue;
     entry.update({{"speedup", or_null(row.speedup)}, {"stages_on_cpu", row.stages_on_cpu}});
   }

@@ -52,10 +52,11 @@ Json json_of(const bench::KernelCheck& check) {
     const Verdict verdict = verdict_on(result);
     Json findings = Json::array();
     for (const auto& finding : result.findings)
-      findings.push_back({{"text", finding.text}, {"serious", finding.serious}});
-    devices.push_back(bench::json_of(result.device));
-    devices.back().update(
-        {{"verdict", verdict.words}, {"error", bench::or_null(verdict.error)}, {"findings", findings}});
+      findings.push_back({{"level", finding.serious ? "problem" : "note"}, {"text", finding.text}});
+    devices.push_back({{"device", bench::json_of(result.device)},
+                       {"verdict", verdict.words},
+                       {"error", bench::or_null(verdict.error)},
+                       {"findings", findings}});
   }
   return {{"chain", to_string(check.chain)}, {"devices", devices}};
 }

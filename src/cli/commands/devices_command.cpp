@@ -71,7 +71,7 @@ bench::Json json_of(const Camera& camera) {
   return {{"index", camera.index},
           {"name", camera.name},
           {"path", camera.device()},
-          {"problem", bench::or_null(camera.problem)},
+          {"error", bench::or_null(camera.problem)},
           {"modes", modes}};
 }
 

@@ -63,7 +63,7 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
   if (options.json) {
     print_json({{"chain", to_string(*job.chain)},
                 {"images", images},
-                {"threads", usable_cores()},
+                {"cpu_threads", usable_cores()},
                 {"device", bench::json_of(race.devices.front())},
                 {"device_count", devices},
                 {"backends", bench::json_of(race)},

@@ -51,7 +51,7 @@ void JobSummary::add_done(const FileTask& task, const FileResult& result) {
                  {"channels", result.output.channels},
                  {"pages", result.pages},
                  {"backend", to_string(report.backend)},
-                 {"device", report.device != nullptr ? Json(report.device->index) : Json()},
+                 {"device_index", report.device != nullptr ? Json(report.device->index) : Json()},
                  {"stages", stages_json(*chain_, report)},
                  {"strips", report.execution.strips},
                  {"warnings", result.warnings}});

@@ -45,7 +45,7 @@ Json document_of(const ParsedChain& chain, const FileTask& task, const FileResul
                 {"fps", rate_of(video)},
                 {"latency_ms", 1000 * video.latency_seconds},
                 {"backend", video.frames > 0 ? Json(to_string(report.backend)) : Json()},
-                {"device", report.device != nullptr ? Json(report.device->name) : Json()},
+                {"device", report.device != nullptr ? bench::json_of(*report.device) : Json()},
                 {"stages", stages_json(chain, report)},
                 {"warnings", result.warnings}};
   if (result.failure) document["error"] = failure_message(result.failure);

@@ -61,6 +61,8 @@ auto amount_by(int step) {
 }
 
 std::optional<Backend> as_backend(const std::string& name, const std::string& text) {
+  // The nearest spelling would be "cpu", the opposite of what was meant.
+  if (text == "gpu") throw UsageError(name + " takes auto|cpu|umat|tuned; for the GPU, write --device gpu");
   Param::choice(name, {"auto", "cpu", "umat", "tuned"}, "").check(text);
   if (text == "auto") return std::nullopt;
   if (text == "cpu") return Backend::cpu;
@@ -156,7 +158,6 @@ std::vector<OptionGroup> make_option_table() {
         value("--fps", "N", &V::fps, real_in(0.01, 10000), "The frame rate of a camera or a repeated still"),
         value("--codec", "NAME", &V::codec, as_text, "The video encoder")}},
       {"Explaining", {explain}, {flag("--source", &O::source, "Print each pass's OpenCL program")}},
-      {"Listing", {list}, {flag("--markdown", &O::markdown, "As Markdown tables")}},
       {"Device", {devices, doctor, bench, tune, check}, {device}},
       {"Checking",
        {doctor},

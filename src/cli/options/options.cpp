@@ -89,7 +89,6 @@ void refuse_contradictions(const CommandLine& line, const Options& options) {
       {"--json", "--output -", "both write to stdout"},
       {"--compare", "--output -", "both write to stdout"},
       {"--json", "--csv", "both write to stdout"},
-      {"--json", "--markdown", "both write to stdout"},
       {"--compare", "--no-opencl", "a comparison needs OpenCL"},
       {"--compare", "--backend cpu", "a comparison needs OpenCL"},
       {"--compare", "--dry-run", "a comparison has to run the chain"},

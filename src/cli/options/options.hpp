@@ -68,7 +68,6 @@ struct Options {
   /// explain
   bool source = false;
   /// list
-  bool markdown = false;
 
   /// bench and tune
   std::vector<cv::Size> sizes;

@@ -23,7 +23,9 @@ using Action = FileTask::Action;
 std::vector<FileTask> plan_batch(const FileRequest& request) {
   if (!request.discard) {
     if (request.output.empty() || request.output == "-") {
-      throw UsageError("a folder or several inputs need -o FOLDER/ for the results, or --discard");
+      throw UsageError(
+          "a folder or several inputs need -o FOLDER/ for the results, or --discard; one result is named "
+          "with -o FILE");
     }
     const bool looks_like_file =
         format_of_path(request.output) != nullptr || is_video_extension(extension_of(request.output));
