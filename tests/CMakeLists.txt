@@ -57,6 +57,7 @@ target_link_libraries(fake_cuda PRIVATE opencv::core opencv::imgproc)
 add_dependencies(cli_tests fake_driver fake_cuda)
 
 add_subdirectory(benchmarks)
+add_subdirectory(docs)
 
 # Oclgrind counts as a GPU, so this also runs the conversions' other code path.
 add_test(NAME oclgrind_video

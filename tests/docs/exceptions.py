@@ -1,0 +1,26 @@
+"""The commands of the manual that do not run as they stand, and why. Patterns are regular expressions."""
+
+# Not run at all.
+EXEMPT = {
+    r"^(\w+=\S+ )*(sudo|apt|apt-get|dpkg|git|cmake|cpack|ctest|man)\b": "builds or installs: tests/package",
+    r"^(\w+=(\S+|\".*\") )*(scripts/test|\.ci/run|build/\w+_tests)\b": "runs the tests, these among them",
+    r"^(\w+=\S+ )*scripts/(sanitize|fuzz|check-release)\b": "builds for itself, which takes many minutes",
+    r"^(\w+=\S+ )*(scripts/benchmark|build/\w+_benchmark)": "measures for minutes, and wants a GPU",
+    r"^scripts/update-docs$": "writes to the checkout; a test runs it with --check",
+}
+
+# Run after these replacements, in this order: pattern, replacement, reason.
+ADAPTED = [
+    (r"^scripts/run ", "cvocl ", "the program is built already"),
+    (r"^sbatch( --\S+)*", "SLURM_ARRAY_TASK_ID=1 SLURM_ARRAY_TASK_MIN=1 SLURM_ARRAY_TASK_MAX=8",
+     "there is no cluster, so one task of the array runs"),
+    (r"\bcam:0$", "cam:0 --show", "a camera with no output implies a window, and its stand-in does not"),
+    (r"\bcam:0", "in.mp4 --realtime", "there is no camera"),
+    (r"--show|--watch", r"\g<0> --frames 2", "nobody is there to close the window"),
+    (r"\btest:\d+x\d+", "test:160x120", "a large picture takes long with no GPU"),
+    (r"^cvocl doctor$", "cvocl doctor invert", "checking every filter compiles for minutes"),
+    (r"^cvocl tune(?! --reset).*", r"\g<0> --size 160x120 --budget 0.1", "takes a minute"),
+    (r"^cvocl bench(?= -|$)(?!.*--only).*", r"\g<0> --only sobel", "the whole table takes minutes"),
+    (r"^cvocl bench\b.*", r"\g<0> --sizes 128x128 --matrix 128", "large sizes take minutes with no GPU"),
+    (r"--compare(?!.*--runs)", "--compare --runs 1", "stable times take seconds"),
+]
