@@ -65,3 +65,7 @@ add_test(NAME oclgrind_video
 
 # The longest tests start first.
 set_tests_properties(filters oclgrind PROPERTIES COST 400)
+
+# The sample is built against the installed copy. This gives clang-tidy its flags.
+add_executable(library_sample EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/samples/library/edges.cpp)
+target_link_libraries(library_sample PRIVATE cvocl::cvocl)
