@@ -15,6 +15,6 @@ configure_sanitized() {
     fuzzer=ON
   fi
   build=$root/build-$1
-  configure -DCMAKE_CXX_COMPILER="clang++$version" -DCMAKE_BUILD_TYPE=None -DCVOCL_BUILD_TESTS=ON \
+  configure -DCMAKE_CXX_COMPILER="clang++$version" -DCMAKE_BUILD_TYPE=None -DCVOCL_BUILD_TESTS=ON -DCVOCL_INSTALL=OFF \
     -DCMAKE_CXX_FLAGS="-gline-tables-only $flags -Xclang -fno-pch-timestamp" -DCVOCL_BUILD_FUZZER="$fuzzer"
 }

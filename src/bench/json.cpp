@@ -6,6 +6,14 @@ std::string json_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+Json parse_json(std::istream& stream) {
+  return Json::parse(stream, [](int depth, Json::parse_event_t, const Json&) {
+    // Values are copied by recursion.
+    if (depth > 16) throw std::range_error("values nest deeper than 16");
+    return true;
+  });
+}
+
 Json json_of(const Timing& timing) {
   return {{"median", timing.median},
           {"min", timing.min},

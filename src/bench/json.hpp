@@ -2,6 +2,7 @@
 
 // The JSON forms that several commands share.
 
+#include <iosfwd>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -24,6 +25,9 @@ inline Json or_null(const std::string& text) {
 
 /// One line unless it is indented. Bytes that are not UTF-8, as file names may hold, become U+FFFD.
 std::string json_text(const Json& json, int indent = -1);
+
+/// For files that users keep. Throws Json::exception, or std::range_error for values nested over 16 deep.
+Json parse_json(std::istream& stream);
 
 Json json_of(const Timing& timing);
 Json json_of(const Shape& shape);

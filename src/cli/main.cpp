@@ -1,8 +1,11 @@
+#include <csignal>
+
 #include "cli/commands.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/options/options.hpp"
 #include "cli/terminal/console.hpp"
 #include "filters/user/pictures.hpp"
+#include "io/cache_folder.hpp"
 #include "io/still.hpp"
 #include "ocl/device.hpp"
 
@@ -45,6 +48,7 @@ ExitStatus run_program(const std::vector<std::string>& arguments) {
   } else {
     set_verbosity(options->verbose ? Verbosity::verbose : Verbosity::normal);
   }
+  find_room_for_kernel_caches();
   ocl::set_build_guard(mute_libraries);
   set_picture_loader(
       [limit = options->max_pixels](const std::string& path) { return read_still(path, {limit}).pixels; });
@@ -56,6 +60,8 @@ ExitStatus run_program(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   cvocl::cli::protect_stdout();
+  // A closed pipe is then an output that failed, and a closed log does not end a job halfway.
+  std::signal(SIGPIPE, SIG_IGN);
   try {
     return static_cast<int>(cvocl::cli::run_program({argv + 1, argv + argc}));
   } catch (const std::exception&) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -29,15 +30,16 @@ std::string read_text_file(const std::string& path, std::size_t most_mebibytes, 
   }
   if (text.find('\0') != std::string::npos) refuse("it is not UTF-8 text; save it as UTF-8");
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return with_plain_line_ends(std::move(text));
+  return with_plain_spacing(std::move(text));
 }
 
-std::string with_plain_line_ends(std::string text) {
-  std::size_t kept = text.find('\r');
+std::string with_plain_spacing(std::string text) {
+  std::size_t kept = std::min(text.find('\r'), text.find('\xC2'));
   if (kept == std::string::npos) return text;
   for (std::size_t at = kept; at < text.size(); ++at) {
-    if (text[at] == '\r' && text[at + 1] == '\n') continue;
-    text[kept++] = text[at] == '\r' ? '\n' : text[at];
+    const bool no_break = text[at] == '\xC2' && text[at + 1] == '\xA0';
+    if (no_break || (text[at] == '\r' && text[at + 1] == '\n')) ++at;
+    text[kept++] = no_break ? ' ' : text[at] == '\r' ? '\n' : text[at];
   }
   text.resize(kept);
   return text;

@@ -136,7 +136,10 @@ const std::vector<PlatformInfo>& platforms() {
 }
 
 std::string why_no_device() {
-  if (!platforms().empty()) return "no OpenCL platform has an available device; check the GPU's driver";
+  if (!platforms().empty()) {
+    return "no OpenCL platform has an available device; check the GPU's driver, or for PoCL set "
+           "POCL_CACHE_DIR to a folder that you can write";
+  }
   if (std::getenv("OPENCV_OPENCL_RUNTIME") != nullptr) {
     return "OpenCV finds no OpenCL while OPENCV_OPENCL_RUNTIME is set; unset it";
   }

@@ -123,6 +123,8 @@ TEST(TuningStore, IgnoresAStaleOrDamagedFile) {
         with("\"span\": 8", "\"span\": 3"), with("\"rows\": 2", "\"rows\": 0"),
         with("\"rows\": 2", "\"rows\": \"2\""), with("\"rows\": 2", "\"rows\": 4294967298"),
         with("\"format\": 1", "\"format\": 2"), with("\"format\": 1", "\"format\": 1e300"),
+        with("\"span\": 8", "\"span\": 64"), with("\"rows\": 2", "\"rows\": 257"),
+        with("\"group_x\": 32", "\"group_x\": 1025"),
         with("{", "{\"a\": " + std::string(200000, '[') + std::string(200000, ']') + ","),
         sound + std::string(1 << 20, ' ')}) {
     std::ofstream(store.path()) << text;

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <array>
+
 #include "support/program.hpp"
 
 namespace cvocl::test {
@@ -54,6 +56,41 @@ TEST(Usage, RejectsBadValues) {
   expect_wrong_usage({"bench", "--sizes", "4k,20000x20000"}, "the limit is");
   expect_wrong_usage({"sobel", "a.png", "--compare", "--shard", "2/2"}, "--shard splits many files");
   expect_wrong_usage({"sobel", "a.png", "-o", ""}, "--output is empty");
+}
+
+TEST(Limits, OfOptions) {
+  for (const auto& [command, option, value, message] :
+       std::vector<std::array<std::string, 4>>{{"sobel", "--quality", "101", "..100"},
+                                               {"sobel", "--runs", "1000001", "1..1000000"},
+                                               {"sobel", "--jobs", "1025", "1..1024"},
+                                               {"sobel", "--shard", "1/1000001", "N up to 1000000"},
+                                               {"sobel", "--frames", "2000000001", "1..2000000000"},
+                                               {"sobel", "--fps", "10001", "0.01..10000"},
+                                               {"sobel", "--duration", "100000001", "up to 1e8 seconds"},
+                                               {"sobel", "--max-pixels", "1000001T", "up to 1e18"},
+                                               {"sobel", "--size", "32769x1", "up to 32768"},
+                                               {"bench", "--matrix", "16512", "128..16384"}}) {
+    expect_wrong_usage({command, "a.png", option, value}, message);
+  }
+  expect_wrong_usage({"sobel", "test:1000001x1", "--discard"}, "1..1000000");
+}
+
+TEST(Limits, OfListsPipesAndSavedResults) {
+  const auto expect_failure = [](const Outcome& outcome, const std::string& message) {
+    EXPECT_EQ(outcome.status, 1) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  };
+  const Scratch folder;
+  const std::string list = folder.write("list", "");
+  std::filesystem::resize_file(list, (256 << 20) + 1);
+  expect_failure(run_cvocl({"sobel", "--files-from", list, "--discard"}), "limit of 256 MiB");
+  expect_failure(Process({"sh", "-c", R"(cat samples/coffee.png | "$0" sobel - --discard)", cvocl_path()},
+                         {{{"VIPS_PIPE_READ_LIMIT", "100000"}}})
+                     .wait(),
+                 "over the limit for a pipe");
+  const std::string deep =
+      R"({"a": )" + std::string(200'000, '[') + std::string(200'000, ']') + R"(, "format": 1})";
+  expect_failure(run_cvocl({"bench", "--baseline", folder.write("deep.json", deep)}), "deeper than 16");
 }
 
 TEST(Usage, RejectsContradictions) {

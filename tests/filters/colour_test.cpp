@@ -66,7 +66,7 @@ TEST_F(Lut, CurvesFollowTheirDomain) {
 }
 
 TEST_F(Lut, ReadsFilesAsPeopleSaveThem) {
-  for (const char* text : {"\xEF\xBB\xBFLUT_1D_SIZE 2\r\n0 0 0\r\n1 0.5 0.25\r\n\r\n",
+  for (const char* text : {"\xEF\xBB\xBFLUT_1D_SIZE\u00A02\r\n0 0 0\r\n1 0.5 0.25\r\n\r\n",
                            "# caf\xE9\rTITLE \"No. #1\"\rlut_1d_size\t2\r  0\t0 0 # black\r+1. .5 2.5E-01"}) {
     EXPECT_THAT(read_cube_file(scratch_.write("a.cube", text)).entries,
                 testing::ElementsAre(cv::Vec3f(0, 0, 0), cv::Vec3f(1, 0.5F, 0.25F)));

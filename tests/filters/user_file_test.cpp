@@ -72,6 +72,8 @@ TEST_F(UserFile, ChecksValuesByRangeAndType) {
   EXPECT_THAT(complaint(typed, ":1:256:1"), HasSubstr("level takes 0..255"));
   EXPECT_THAT(complaint(typed, ":1:1:1/2"), HasSubstr("tint takes 3 values"));
   EXPECT_THAT(complaint(typed, ":1:1:1e60"), HasSubstr("too large for a float"));
+  EXPECT_THAT(complaint("float4 color(float4 p, long n) {}", ":9007199254740992"),
+              HasSubstr("..9007199254740991"));
   EXPECT_EQ(complaint(typed, ":1:tint=1/2/3:level=7"), "accepted");
 }
 

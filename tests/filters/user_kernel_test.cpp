@@ -184,6 +184,18 @@ TEST_F(UserKernel, OpenCvKernelsGetBgrAndTheirSizes) {
   EXPECT_TRUE(same_pixels(run(kernel + ":kernel=source_sized:add=5", input), blue));
 }
 
+TEST_F(UserKernel, RawKernelsRefuseWhatTheyCannotAddress) {
+  EXPECT_THAT([] { run("samples/kernels/ffmpeg_scroll.cl", cv::Mat(1, 1'000'000, CV_8UC4, 0.0)); },
+              testing::ThrowsMessage<DeviceError>(HasSubstr("the image is 1000000x1; resize")));
+  // Only the launch, which spares the test two images of 2 GiB.
+  const Steps steps = bind_chain(parse_chain("samples/kernels/opencv_sepia.cl"),
+                                 {32768, 16384, 4, Depth::u8, ChannelOrder::bgr})[0]
+                          .steps;
+  const auto& launch = std::get<KernelStep>(steps.at(1)).own_launch;
+  EXPECT_THAT([&] { launch(test::device(), {.destination_pitch = 4 * 32768}); },
+              testing::ThrowsMessage<DeviceError>(HasSubstr("2 GiB")));
+}
+
 TEST_F(UserKernel, BuildErrorsPointIntoTheUsersFiles) {
   folder_.write("inner.h", "// caf\xC3\xA9\nfloat helper(float v) { return missing_inside; }\n");
   const std::string kernel =

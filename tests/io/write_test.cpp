@@ -219,8 +219,11 @@ TEST_F(Write, KeepsTiffPagesThatDiffer) {
 }
 
 TEST_F(Write, RefusesWhatAFormatCannotHoldAtAll) {
-  EXPECT_THAT([&] { write_still(folder / "a.webp", cv::Mat(1, 20000, CV_8UC1, 0.0)); },
-              ThrowsMessage<IoError>(HasSubstr("16383")));
+  for (const auto& limit : std::map<std::string, int>{
+           {"a.jpg", 65500}, {"a.gif", 65535}, {"a.webp", 16383}, {"a.heic", 16384}, {"a.avif", 16384}}) {
+    EXPECT_THAT([&] { write_still(folder / limit.first, cv::Mat(1, limit.second + 1, CV_8UC1, 0.0)); },
+                ThrowsMessage<IoError>(HasSubstr(std::to_string(limit.second) + " pixels a side")));
+  }
   EXPECT_THAT([&] { write_still(folder / "a.pgn", quadrants()); },
               ThrowsMessage<UsageError>(HasSubstr("png")));
   EXPECT_TRUE(fs::is_empty(folder.path()));

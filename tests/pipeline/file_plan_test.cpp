@@ -112,10 +112,13 @@ TEST_F(Plan, ReadsAListHoweverItWasSaved) {
   make({"in/a b.jpg", "in/sub/c.jpg"});
   for (const std::string& list :
        {"in/a b.jpg\nin/sub/c.jpg"s, "\xEF\xBB\xBFin/a b.jpg\r\n\r\nin/sub/c.jpg\r\n"s,
-        "in/a b.jpg\0in/sub/c.jpg\0"s}) {
+        "in/a b.jpg\0in/sub/c.jpg\0"s, "in/a b.jpg\rin/sub/c.jpg\r"s, "in/a b.jpg \n  \n\tin/sub/c.jpg\n"s}) {
     EXPECT_THAT(plan({.files_from = folder.write("list", list), .output = "out"}),
                 ElementsAre("in/a b.jpg > out/a b.jpg", "in/sub/c.jpg > out/sub/c.jpg"));
   }
+  make({" d.jpg"});
+  EXPECT_THAT(plan({.files_from = folder.write("list", " d.jpg\n"), .output = "out"}),
+              ElementsAre(" d.jpg > out/ d.jpg"));
   EXPECT_THROW(plan({.files_from = "gone.txt", .output = "out"}), IoError);
 }
 

@@ -73,7 +73,7 @@ std::vector<Record> read_records(const std::string& path) {
   std::ifstream file(path);
   if (!file) throw IoError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
   try {
-    const Json document = Json::parse(file);
+    const Json document = parse_json(file);
     const int format = document.at("format");
     if (format == kBenchFormat) return records_of(document);
     throw IoError(fmt::format("{} has format {} and this cvocl reads {}; measure it again", path, format,

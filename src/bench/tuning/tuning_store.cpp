@@ -12,6 +12,7 @@
 
 #include "bench/json.hpp"
 #include "core/error.hpp"
+#include "io/cache_folder.hpp"
 #include "io/output_file.hpp"
 
 namespace cvocl::bench {
@@ -19,15 +20,6 @@ namespace {
 
 constexpr int kFormat = 1;
 constexpr std::uintmax_t kLargestFile = 1 << 20;
-/// Values are copied by recursion.
-constexpr int kDeepestValue = 16;
-
-std::filesystem::path cache_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  if (cache != nullptr && *cache == '/') return std::filesystem::path(cache) / "cvocl";
-  const char* home = std::getenv("HOME");
-  return home != nullptr && *home == '/' ? std::filesystem::path(home) / ".cache/cvocl" : "";
-}
 
 std::string file_name(const ocl::DeviceInfo& device) {
   std::string name = fmt::format("tuning-{:.60}-{:.120}", device.platform, device.name);
@@ -78,7 +70,7 @@ class FolderLock {
 
 TuningStore::TuningStore(ocl::DeviceInfo device, std::string version, std::filesystem::path folder)
     : device_(std::move(device)), version_(std::move(version)) {
-  if (folder.empty()) folder = cache_folder();
+  if (folder.empty() && !user_cache_folder().empty()) folder = user_cache_folder() / "cvocl";
   if (!folder.empty()) path_ = folder / file_name(device_);
 }
 
@@ -93,10 +85,8 @@ StoredTuning TuningStore::load() const {
   };
   try {
     if (std::filesystem::file_size(path_) > kLargestFile) return ignored("is damaged (over 1 MiB)");
-    const Json file = Json::parse(std::ifstream(path_), [](int depth, Json::parse_event_t, const Json&) {
-      if (depth > kDeepestValue) throw std::range_error("nested too deeply");
-      return true;
-    });
+    std::ifstream stream(path_);
+    const Json file = parse_json(stream);
     if (file.at("format") != kFormat) return ignored("has another format");
     if (file.at("device").at("driver_version").get<std::string>() != device_.driver_version) {
       return ignored("is from another version of the driver");
@@ -124,14 +114,12 @@ void TuningStore::update(const std::map<std::string, std::optional<Tiling>>& cha
   Json document{
       {"format", kFormat}, {"cvocl", version_}, {"device", json_of(device_)}, {"tilings", Json::object()}};
   for (const auto& [key, tiling] : tuning) document["tilings"][key] = json_of(tiling);
-  const std::string text = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  const std::string text = json_text(document, 2) + '\n';
   if (text.size() > kLargestFile) {
     throw IoError(fmt::format("{} would be over the limit of 1 MiB; start again with `cvocl tune --reset`",
                               path_.string()));
   }
-  OutputFile file(path_);
-  file.write(text.data(), text.size());
-  file.commit();
+  write_text_file(path_, text);
 }
 
 bool TuningStore::remove() const {

@@ -61,14 +61,16 @@ std::uint64_t parse_amount(const std::string& option, const std::string& text, i
     factor *= step;
   }
   const double amount = with_unit(text, units).value_or(0);
-  if (amount < 1 || amount > 1e18) refuse(option, text, "a positive amount such as 500000, 64M or 2G");
+  if (amount < 1 || amount > 1e18)
+    refuse(option, text, "a positive amount such as 500000, 64M or 2G, up to 1e18");
   return static_cast<std::uint64_t>(amount);
 }
 
 double parse_seconds(const std::string& option, const std::string& text) {
   const double seconds =
       with_unit(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}).value_or(0);
-  if (seconds <= 0 || seconds > 1e8) refuse(option, text, "a positive time such as 2.5, 90s or 10m");
+  if (seconds <= 0 || seconds > 1e8)
+    refuse(option, text, "a positive time such as 2.5, 90s or 10m, up to 1e8 seconds");
   return seconds;
 }
 
@@ -84,7 +86,8 @@ cv::Size parse_size(const std::string& option, const std::string& text) {
 
 Options::Shard parse_shard(const std::string& option, const std::string& text) {
   const std::optional<cv::Point> shard = pair_of(text, '/', 1'000'000);
-  if (!shard || shard->x > shard->y) refuse(option, text, "I/N with I from 1 to N, such as 2/8");
+  if (!shard || shard->x > shard->y)
+    refuse(option, text, "I/N with I from 1 to N, such as 2/8, and N up to 1000000");
   return {shard->x, shard->y};
 }
 

@@ -21,15 +21,6 @@ constexpr std::size_t kDeepestInclude = 64;
 /// Enough for a type or a qualifier, which is all that signatures need of macros.
 constexpr std::size_t kLongestExpansion = 8;
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos;
-       text.remove_prefix(at + from.size())) {
-    result.append(text.substr(0, at)).append(to);
-  }
-  return result.append(text);
-}
-
 std::string read_source(const std::string& path) {
   return read_text_file(path, kMostMebibytes, kTooLargeWayOut);
 }
@@ -56,14 +47,12 @@ class Reader {
     result_.text += fmt::format("#line {} {:?}\n", next.line, next.file);
   }
 
-  void add_file(const std::string& name, std::string source) {
+  void add_file(const std::string& name, const std::string& source) {
     bytes_ += source.size();
     if (bytes_ > kMostMebibytes << 20) {
       throw UsageError(fmt::format("with {}, the kernel's source is over the limit of {} MiB; {}", name,
                                    kMostMebibytes, kTooLargeWayOut));
     }
-    // Code that is pasted from a web page brings no-break spaces.
-    source = replaced(source, "\xC2\xA0", " ");
     const auto file = static_cast<int>(std::ranges::find(result_.files, name) - result_.files.begin());
     if (file == std::ssize(result_.files)) result_.files.push_back(name);
     std::error_code ignored;
@@ -133,7 +122,8 @@ class Reader {
     if (spelled.size() < 3 || (spelled[0] != '"' && spelled[0] != '<')) {
       location.fail("#include needs a file's name in quotes");
     }
-    const fs::path wanted = replaced(spelled.substr(1, spelled.size() - 2), "\\", "/");
+    std::string wanted(spelled.substr(1, spelled.size() - 2));
+    std::ranges::replace(wanted, '\\', '/');
     // Beside the file that asks, or else beside the kernel's own file.
     for (const std::string& neighbour : {location.file, result_.files.front()}) {
       const fs::path path = fs::path(neighbour).parent_path() / wanted;
@@ -238,7 +228,7 @@ KernelText read_kernel_text(const std::string& path) {
 }
 
 KernelText kernel_text_of(const std::string& name, const std::string& source) {
-  return Reader().read(name, with_plain_line_ends(source));
+  return Reader().read(name, with_plain_spacing(source));
 }
 
 }  // namespace cvocl::user

@@ -90,7 +90,15 @@ bool gif_ends_within_block(std::span<const unsigned char> gif) {
 EncodedImage::EncodedImage(const std::string& path) : path_(path), source_(open_source(path)) {
   VipsSource* source = source_.get_source();
   // Asking a pipe for its length reads it to its end, which the passes over pages and metadata need.
-  if (vips_source_length(source) <= 0) fail_to_read(path, "it is empty");
+  const gint64 length = vips_source_length(source);
+  if (length == 0) fail_to_read(path, "it is empty");
+  if (length < 0) {
+    const std::string cause = take_vips_error();
+    const bool too_long = cause.find("too long") != std::string::npos;
+    fail_to_read(path, too_long
+                           ? "it is over the limit for a pipe; name a file, or raise VIPS_PIPE_READ_LIMIT"
+                           : cause);
+  }
   loader_ = quietly([&] { return vips_foreign_find_load_source(source); });
   if (loader_ != nullptr) {
     examine();
