@@ -68,6 +68,13 @@ class StripExecutor {
   StripExecutor(ParsedChain chain, const Shape& input, Backend backend, ocl::Device* device,
                 PlanOptions options = {}, const MemoryLimits& limits = {});
 
+  /// Whether the whole input goes to the device before any result comes back, so that the two may share
+  /// memory.
+  [[nodiscard]] bool can_run_in_place() const {
+    return sections_.size() == 1 && sections_.front().backend != Backend::cpu &&
+           sections_.front().strip_height == stages_.front().input.height;
+  }
+
   /// `output` is allocated unless it has the right shape.
   const Execution& run(const cv::Mat& input, cv::Mat& output, Moment moment = {},
                        const RowsDone& rows_done = {});

@@ -13,14 +13,17 @@ namespace {
 constexpr double kGpuStartSeconds = 0.4;
 /// The same for PoCL, with its programs in the cache.
 constexpr double kCpuDeviceStartSeconds = 0.15;
-/// The share of the start-up that can pass while the first file decodes.
+/// The share of the start-up that can pass while the first files decode.
 constexpr double kHiddenShare = 0.6;
 /// JPEG, the quickest of the usual formats.
 constexpr double kDecodeSecondsPerByte = 2e-9;
-/// Each worker's first two frames move through pageable memory or have theirs pinned; the rest go at the
-/// bus's rate. With these the sums fit jobs of 1 and 50 frames on an H200 with 16 cores to 200 ms.
+/// As many frames as a core decodes meanwhile, with the runner's spare workers.
+constexpr double kMostFramesAhead = 8;
+/// The first few frames move through ordinary memory or have theirs pinned, one at a time. For the rest, all
+/// cores share the copying into pinned buffers.
+constexpr double kEarlyFrames = 3;
 constexpr double kEarlySecondsPerByte = 0.25e-9;
-constexpr double kLaterSecondsPerByte = 0.02e-9;
+constexpr double kLaterSecondsPerByte = 0.17e-9;
 /// A sample timed as the process starts runs slow: on that host, estimates were 0.9 to 2 times the real cost.
 constexpr double kUsualOverestimate = 1.3;
 
@@ -39,12 +42,14 @@ bool runs_on_cpu(std::span<const Stage> stages) {
 BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine) {
   const auto frames = static_cast<double>(job.frames.value_or(1)) * job.relative_size;
   const auto input_bytes = static_cast<double>(job.stages.front().input.bytes());
-  const double early_frames = std::min(frames, 2.0 * machine.cores);
+  const double early_frames = std::min(frames, kEarlyFrames);
   const double transfers =
       (input_bytes + static_cast<double>(job.stages.back().output.bytes())) *
-      (early_frames * kEarlySecondsPerByte + (frames - early_frames) * kLaterSecondsPerByte);
+      (early_frames * kEarlySecondsPerByte + (frames - early_frames) * kLaterSecondsPerByte / machine.cores);
+  const double frames_ahead = machine.has_gpu ? std::clamp(frames / machine.cores, 1.0, kMostFramesAhead) : 1;
   const auto overhead = [&](double start) {
-    return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes) + transfers;
+    return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes * frames_ahead) +
+           transfers;
   };
   // Many frames keep every core busy. One frame waits for the calls that use a single thread.
   const double on_cpu =

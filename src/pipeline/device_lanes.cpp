@@ -4,6 +4,23 @@
 
 namespace cvocl {
 
+const Execution& Lane::run_staged(StripExecutor& executor, const cv::Mat& input, cv::Mat& output,
+                                  Moment moment) {
+  const Shape from = Shape::of(input);
+  const Shape to = Shape::of(output);
+  const cv::Mat staged = staging_.take(from.bytes() < to.bytes() ? to : from, &device_);
+  cv::Mat result = in_memory_of(staged, to);
+  input.copyTo(in_memory_of(staged, from));
+  const Execution& execution = executor.run(in_memory_of(staged, from), result, moment);
+  result.copyTo(output);
+  return execution;
+}
+
+void Lane::clear() {
+  executors.clear();
+  staging_.release();
+}
+
 DeviceLanes::DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& options, MemoryLimits limits)
     : device_(std::move(info)) {
   const ocl::DeviceInfo& facts = device_.info();
@@ -15,7 +32,7 @@ DeviceLanes::DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& o
   limits.allocation = std::min<std::size_t>(limits.allocation, facts.max_allocation);
   for (int i = 0; i < lanes; ++i) {
     lanes_.emplace_back([=, this](const std::stop_token& stop) {
-      serve(stop, ExecutorCache(&device_, options, limits, executors));
+      serve(stop, Lane(device_, ExecutorCache(&device_, options, limits, executors)));
     });
   }
 }
@@ -30,7 +47,7 @@ void DeviceLanes::run(const Work& work) {
   done.get();
 }
 
-void DeviceLanes::serve(const std::stop_token& stop, ExecutorCache executors) {
+void DeviceLanes::serve(const std::stop_token& stop, Lane lane) {
   std::optional<ocl::Binding> binding;
   while (true) {
     std::unique_lock lock(mutex_);
@@ -40,16 +57,16 @@ void DeviceLanes::serve(const std::stop_token& stop, ExecutorCache executors) {
     lock.unlock();
     try {
       if (!binding) binding.emplace(device_);
-      (*request.work)(executors);
+      (*request.work)(lane);
       request.done.set_value();
     } catch (...) {
       // The next frame starts with a new queue and new buffers.
-      executors.clear();
+      lane.clear();
       binding.reset();
       request.done.set_exception(std::current_exception());
     }
   }
-  executors.clear();
+  lane.clear();
 }
 
 }  // namespace cvocl

@@ -14,6 +14,7 @@ class FrameBuffer {
  public:
   /// Valid until the next call. With a device, the memory is pinned for it if the driver allows.
   cv::Mat take(const Shape& shape, ocl::Device* pin_for);
+  [[nodiscard]] bool is_pinned() const { return pinned_ != nullptr; }
   /// Hands back the memory of pixels that are no longer needed.
   void forget_front(std::size_t bytes);
   void release();
@@ -24,5 +25,10 @@ class FrameBuffer {
   std::size_t capacity_ = 0;
   bool pinning_refused_ = false;
 };
+
+/// An image of `shape` in the memory of `frame`, which has no gaps and is at least as large.
+inline cv::Mat in_memory_of(const cv::Mat& frame, const Shape& shape) {
+  return {shape.size(), shape.cv_type(), frame.data};
+}
 
 }  // namespace cvocl

@@ -1,26 +1,48 @@
 #include "pipeline/runner.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <opencv2/core.hpp>
+#include <system_error>
+#include <utility>
 
 #include "io/interrupt.hpp"
-#include "pipeline/stopwatch.hpp"
+#include "pipeline/worker.hpp"
 
 namespace cvocl {
 
-std::set<std::string> FrameReport::stages_on_cpu(const ParsedChain& chain) const {
-  std::set<std::string> names;
-  for (std::size_t i = 0; backend != Backend::cpu && i < execution.stages.size(); ++i) {
-    if (execution.stages[i] == RanOn::cpu) names.insert(chain[i].filter.name);
-  }
-  return names;
-}
+namespace {
+
+/// On a 16-core Xeon, a core decodes this much JPEG in the 0.3 s that an H200's driver takes to start.
+constexpr std::size_t kSpareBytesPerCore = std::size_t{192} << 20;
+
+}  // namespace
 
 Runner::Runner(RunSettings settings, BackendChoice choice, int workers)
-    : settings_(std::move(settings)), choice_(std::move(choice)), workers_(workers) {
-  if (choice_.backend != Backend::cpu) started_ = std::async(std::launch::async, [this] { start_devices(); });
+    : settings_(std::move(settings)),
+      choice_(std::move(choice)),
+      workers_(workers),
+      large_frames_(physical_memory() / 4),
+      spare_frames_(std::min(physical_memory() / 16, kSpareBytesPerCore * usable_cores())) {
+  // Spare workers would crowd out the thread that starts the driver, so it keeps a core until then.
+  const int first_turns = settings_.spare_workers > 0 && choice_.backend != Backend::cpu
+                              ? std::clamp(usable_cores() - 1, 1, workers)
+                              : workers;
+  turns_.give(first_turns);
+  if (choice_.backend == Backend::cpu) return;
+  started_ = std::async(std::launch::async, [this, other_turns = workers - first_turns] {
+    const std::shared_ptr<void> in_any_case(nullptr, [&](void*) { turns_.give(other_turns); });
+    start_devices();
+  });
+}
+
+bool Runner::is_starting() const {
+  const std::shared_future<void> started = started_;
+  return started.valid() && started.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+}
+
+void Runner::close_devices() {
+  if (devices_.empty()) return;
+  closed_ = std::async(std::launch::async, [devices = std::move(devices_)]() mutable { devices.clear(); });
 }
 
 void Runner::start_devices() {
@@ -50,152 +72,47 @@ const BackendChoice& Runner::choice() {
   return choice_;
 }
 
+void Runner::run_worker(int index) {
+  turns_.take();
+  try {
+    Worker worker(*this, index);
+    (*work_)(worker);
+  } catch (...) {
+    if (!failed_.exchange(true)) failure_ = std::current_exception();
+  }
+  turns_.give();
+}
+
+void Runner::call_in_spare() {
+  const std::scoped_lock lock(spares_mutex_);
+  const auto count = static_cast<int>(spares_.size());
+  if (!takes_spares_ || count == settings_.spare_workers) return;
+  try {
+    spares_.emplace_back(&Runner::run_worker, this, workers_ + count);
+  } catch (const std::system_error&) {
+    // At a limit on threads the job is only slower.
+    takes_spares_ = false;
+  }
+}
+
 void Runner::run(const std::function<void(Worker&)>& work) {
-  std::exception_ptr failure;
-  const auto as_worker = [&](int index) {
-    try {
-      Worker worker(*this, index);
-      work(worker);
-    } catch (...) {
-      if (!failed_.exchange(true)) failure = std::current_exception();
-    }
-  };
+  work_ = &work;
+  takes_spares_ = true;
   {
     std::vector<std::jthread> others;
-    for (int index = 1; index < workers_; ++index) others.emplace_back(as_worker, index);
-    as_worker(0);
+    for (int index = 1; index < workers_; ++index) others.emplace_back(&Runner::run_worker, this, index);
+    run_worker(0);
   }
-  if (failure) std::rethrow_exception(failure);
+  std::unique_lock lock(spares_mutex_);
+  takes_spares_ = false;
+  std::vector<std::jthread> spares = std::exchange(spares_, {});
+  lock.unlock();
+  spares.clear();
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 bool Runner::stopping() const {
   return failed_ || interrupt_requested();
-}
-
-void Runner::reserve(std::size_t bytes) {
-  std::unique_lock lock(memory_mutex_);
-  memory_freed_.wait(lock, [&] { return reserved_ == 0 || reserved_ + bytes <= physical_memory() / 4; });
-  reserved_ += bytes;
-}
-
-void Runner::unreserve(std::size_t bytes) {
-  const std::scoped_lock lock(memory_mutex_);
-  reserved_ -= bytes;
-  memory_freed_.notify_all();
-}
-
-Worker::Worker(Runner& runner, int index)
-    : runner_(runner),
-      index_(index),
-      cpu_executors_(nullptr, runner.settings_.plan, runner.settings_.limits, 1) {
-  // A stream has waited for its device, and is better off with pinned buffers from its first frame.
-  const std::shared_future<void> started = runner.started_;
-  if (started.valid() && started.wait_for(std::chrono::seconds(0)) == std::future_status::ready) frames_ = 1;
-}
-
-Worker::~Worker() {
-  release_large_frame();
-}
-
-void Worker::release_large_frame() {
-  if (reserved_ == 0) return;
-  input_.release();
-  output_.release();
-  cpu_executors_.clear();
-  runner_.unreserve(std::exchange(reserved_, 0));
-}
-
-void Worker::bind(const SharedChain& chain, const Shape& shape) {
-  if (bound_.chain == chain && bound_.input == shape) return;
-  try {
-    const std::vector<Stage> stages = bind_chain(*chain, shape);
-    bound_ = {chain, shape, stages.back().output, runs_on_cpu(stages)};
-  } catch (const UsageError& error) {
-    throw MisfitError(error.what());
-  }
-}
-
-DeviceLanes* Worker::lanes() {
-  runner_.choice();
-  return runner_.devices_.empty() ? nullptr : runner_.devices_[index_ % runner_.devices_.size()].get();
-}
-
-ocl::Device* Worker::device_to_pin_for() {
-  // The first frame is decoded while the device starts, and may be the only one.
-  if (!runner_.settings_.pin || frames_ == 0 || reserved_ > 0 || lanes() == nullptr) return nullptr;
-  ocl::Device& device = lanes()->device();
-  return device.info().unified_memory ? nullptr : &device;
-}
-
-void Worker::refuse_cpu_stages(const ParsedChain& chain, const FrameReport& report) const {
-  if (!runner_.settings_.strict || report.backend == Backend::cpu) return;
-  const auto& [stages, strips, notes] = report.execution;
-  const auto on_cpu = std::ranges::find(stages, RanOn::cpu);
-  if (on_cpu == stages.end()) return;
-  throw DeviceError(notes.empty() ? fmt::format("--strict: OpenCV runs {} on the CPU for this image; use "
-                                                "--backend tuned, or leave out --strict",
-                                                chain[on_cpu - stages.begin()].filter.name)
-                                  : "--strict: " + notes.front());
-}
-
-Worker::Result Worker::filter(const SharedChain& chain, const Shape& shape, Moment moment, const Fill& fill,
-                              std::optional<Backend> backend) {
-  release_large_frame();
-  bind(chain, shape);
-  const bool large = std::max(shape.bytes(), bound_.output.bytes()) > runner_.settings_.limits.large_image;
-  if (large) {
-    runner_.reserve(shape.bytes() + bound_.output.bytes());
-    reserved_ = shape.bytes() + bound_.output.bytes();
-  }
-
-  Result result;
-  FrameReport& report = result.report;
-  Stopwatch clock;
-  cv::Mat input = input_.take(shape, device_to_pin_for());
-  fill(input);
-  report.decode_seconds = clock.lap();
-
-  report.backend = backend.value_or(runner_.choice().backend);
-  clock.lap();
-  result.pixels = output_.take(bound_.output, device_to_pin_for());
-  ++frames_;
-  const auto execute = [&](ExecutorCache& executors) {
-    const auto rows_done = [&](int rows) {
-      throw_if_interrupted();
-      if (large) input_.forget_front(rows * input.step);
-    };
-    report.execution =
-        executors.find(chain, shape, report.backend).run(input, result.pixels, moment, rows_done);
-  };
-  const auto may_redo = [&] {
-    return runner_.choice_.automatic && !runner_.settings_.strict && bound_.runs_on_cpu;
-  };
-  const auto redo_on_cpu = [&](const std::string& cause) {
-    if (large) fill(input);
-    report.backend = Backend::cpu;
-    execute(cpu_executors_);
-    report.execution.notes.push_back("the device failed, so the CPU redid this image: " + cause);
-  };
-
-  if (report.backend == Backend::cpu) {
-    execute(cpu_executors_);
-  } else {
-    if (lanes() == nullptr)
-      throw DeviceError("this job runs without an OpenCL device: " + runner_.choice_.reason);
-    try {
-      lanes()->run(execute);
-      report.device = lanes()->info();
-    } catch (const DeviceError& error) {
-      if (!may_redo()) throw;
-      redo_on_cpu(error.what());
-    } catch (const cv::Exception& error) {
-      if (!may_redo()) throw DeviceError("OpenCV failed on the device in " + error.func + ": " + error.err);
-      redo_on_cpu(error.err);
-    }
-  }
-  refuse_cpu_stages(*chain, report);
-  report.filter_seconds = clock.lap();
-  return result;
 }
 
 }  // namespace cvocl

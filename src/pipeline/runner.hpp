@@ -4,22 +4,31 @@
 // way, in buffers of its own, so memory is bounded by the number of workers. Workers share the devices.
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
-#include "core/error.hpp"
 #include "pipeline/backend_choice.hpp"
 #include "pipeline/device_lanes.hpp"
-#include "pipeline/frame_buffer.hpp"
+#include "pipeline/memory_budget.hpp"
+#include "pipeline/turns.hpp"
 
 namespace cvocl {
+
+/// How frames reach a device that has memory of its own.
+enum class Transfers {
+  /// From ordinary memory, which is slow but needs nothing prepared.
+  direct,
+  /// Copied through a pinned buffer for each of the device's lanes.
+  staged,
+  /// Each worker moves to pinned buffers of its own once the device has started.
+  pinned,
+};
 
 struct RunSettings {
   /// None for `auto`.
@@ -32,28 +41,13 @@ struct RunSettings {
   MemoryLimits limits;
   /// If set, it gives the plan's tuning for each device that starts.
   std::function<Tuning(const ocl::DeviceInfo&)> tuning_for;
-  /// Whether workers move to pinned buffers after their first frame.
-  bool pin = true;
-};
-
-/// The chain does not fit one image, as with a crop outside it. Other images may be fine.
-class MisfitError : public UsageError {
- public:
-  using UsageError::UsageError;
-};
-
-/// How one frame was filtered, and what that took.
-struct FrameReport {
-  Backend backend = Backend::cpu;
-  /// Null on the cpu backend.
-  std::shared_ptr<const ocl::DeviceInfo> device;
-  Execution execution;
-  double decode_seconds = 0;
-  /// With transfers and the wait for a lane, but not for the device to start.
-  double filter_seconds = 0;
-
-  /// The names of the stages that umat or tuned left to the CPU.
-  [[nodiscard]] std::set<std::string> stages_on_cpu(const ParsedChain& chain) const;
+  Transfers transfers = Transfers::pinned;
+  /// Whether a result may take its input's place, which halves the memory to map and to pin.
+  bool in_place = false;
+  /// How many further workers may step in for those that wait for the device to start. Their frames stay
+  /// within a
+  /// memory budget.
+  int spare_workers = 0;
 };
 
 class Worker;
@@ -73,71 +67,34 @@ class Runner {
   /// required and did not start.
   const BackendChoice& choice();
 
+  /// Closes the devices in the background, while the last frames are encoded. No frame may be filtered then
+  /// or later.
+  void close_devices();
+
  private:
   friend class Worker;
 
   void start_devices();
-  /// Keeps the large frames in flight from filling the host's memory together.
-  void reserve(std::size_t bytes);
-  void unreserve(std::size_t bytes);
+  [[nodiscard]] bool is_starting() const;
+  void run_worker(int index);
+  /// For a worker that is about to wait for the device. It does nothing once the first frame has come back.
+  void call_in_spare();
 
   RunSettings settings_;
   BackendChoice choice_;
   int workers_;
+  const std::function<void(Worker&)>* work_ = nullptr;
   std::atomic<bool> failed_ = false;
-  std::mutex memory_mutex_;
-  std::condition_variable memory_freed_;
-  std::size_t reserved_ = 0;
+  std::exception_ptr failure_;
+  std::mutex spares_mutex_;
+  std::vector<std::jthread> spares_;
+  bool takes_spares_ = false;
+  Turns turns_;
+  MemoryBudget large_frames_;
+  MemoryBudget spare_frames_;
   std::vector<std::unique_ptr<DeviceLanes>> devices_;
   std::shared_future<void> started_;
-};
-
-class Worker {
- public:
-  using Fill = std::function<void(cv::Mat& pixels)>;
-  struct Result {
-    /// Valid until the worker's next frame.
-    cv::Mat pixels;
-    FrameReport report;
-  };
-
-  Worker(Runner& runner, int index);
-  ~Worker();
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-
-  [[nodiscard]] int index() const { return index_; }
-
-  /// Has `fill` write a frame into this worker's buffer, and filters it. A large frame gives up its input as
-  /// it goes, and `fill` is called again if the CPU has to redo it. `backend` replaces the runner's for this
-  /// frame; only a runner that has a device can give umat or tuned.
-  Result filter(const SharedChain& chain, const Shape& shape, Moment moment, const Fill& fill,
-                std::optional<Backend> backend = {});
-  /// Frees the buffers if they hold a large frame, whose result is then no longer valid.
-  void release_large_frame();
-
- private:
-  struct Bound {
-    SharedChain chain;
-    Shape input;
-    Shape output;
-    bool runs_on_cpu = true;
-  };
-
-  void bind(const SharedChain& chain, const Shape& shape);
-  /// This worker's device. Null on the cpu backend. Waits for it to start.
-  DeviceLanes* lanes();
-  ocl::Device* device_to_pin_for();
-  void refuse_cpu_stages(const ParsedChain& chain, const FrameReport& report) const;
-
-  Runner& runner_;
-  int index_;
-  int frames_ = 0;
-  Bound bound_;
-  FrameBuffer input_;
-  FrameBuffer output_;
-  std::size_t reserved_ = 0;
-  ExecutorCache cpu_executors_;
+  std::future<void> closed_;
 };
 
 }  // namespace cvocl

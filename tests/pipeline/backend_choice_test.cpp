@@ -28,10 +28,12 @@ TEST(BackendChoice, AGpuMustRepayItsStartUp) {
   EXPECT_TRUE(many.only_with_gpu);
 }
 
-TEST(BackendChoice, TheCpuKeepsACloseCall) {
-  // The highest estimate seen for this job on an H200 host, where the CPU took 1.1 s in all and the GPU 1.6.
-  EXPECT_EQ(weigh_backends(job_of("blur:5", {3840, 2160}, 50), {.work = 0.29}, kGpuHost).backend,
-            Backend::cpu);
+TEST(BackendChoice, FollowsWhatAnH200Measured) {
+  // One 20-megapixel image took the CPU 0.3 s in all and the GPU 0.5.
+  EXPECT_EQ(weigh_backends(job_of("blur:5", {5470, 3646}), {.work = 0.7}, kGpuHost).backend, Backend::cpu);
+  // 192 at 4K took the CPU 2.1 s and the GPU 1.4.
+  EXPECT_EQ(weigh_backends(job_of("blur:5", {3840, 2160}, 192), {.work = 0.09}, kGpuHost).backend,
+            Backend::tuned);
 }
 
 TEST(BackendChoice, OneFrameGainsFromCoresOnlyWhereOpenCvUsesThem) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <latch>
 #include <numeric>
 #include <set>
 
@@ -113,6 +114,66 @@ TEST(Runner, GivesUpALargeInputWithoutChangingTheResult) {
     EXPECT_TRUE(same_pixels(pixels, apply("blur:2,sobel", input, Backend::cpu)));
     EXPECT_EQ(cv::norm(buffer.rowRange(0, 300)), 0);
   });
+}
+
+TEST(Runner, PutsAResultInItsInputsPlaceOnlyWhereThatIsSafe) {
+  const cv::Mat input = test_picture({300, 200, 3});
+  const auto is_in_place = [&](const std::string& chain, const MemoryLimits& limits) {
+    bool in_place = false;
+    Runner({.limits = limits, .in_place = true}, {Backend::tuned}, 1).run([&](Worker& worker) {
+      const uchar* buffer = nullptr;
+      const auto [pixels, report] =
+          worker.filter(shared(parse_chain(chain)), Shape::of(input), {}, [&](cv::Mat& into) {
+            input.copyTo(into);
+            buffer = into.data;
+          });
+      EXPECT_TRUE(same_pixels(pixels, apply(chain, input, Backend::cpu))) << chain;
+      in_place = pixels.data == buffer;
+    });
+    return in_place;
+  };
+  EXPECT_TRUE(is_in_place("sobel", {}));
+  EXPECT_FALSE(is_in_place("sobel", {.total = 60'000}));
+  EXPECT_FALSE(is_in_place("depth:16", {}));
+}
+
+TEST(Runner, CallsInSpareWorkersUntilTheFirstFrameIsBack) {
+  const SharedChain chain = shared(parse_chain("sobel"));
+  std::atomic<int> spares = 0;
+  std::latch all_decoded(4);
+  Runner runner({.tuning_for =
+                     [&](const ocl::DeviceInfo&) {
+                       all_decoded.wait();
+                       return Tuning();
+                     },
+                 .in_place = true,
+                 .spare_workers = 3},
+                {Backend::tuned}, 1);
+  // The device starts only once each worker holds a frame.
+  runner.run([&](Worker& worker) {
+    spares += worker.is_spare() ? 1 : 0;
+    for (int frame = 0; frame < 3; ++frame) {
+      const cv::Mat input = numbered_picture(worker.index() + frame);
+      const auto [pixels, report] = worker.filter(chain, Shape::of(input), {}, [&](cv::Mat& into) {
+        input.copyTo(into);
+        if (frame == 0) all_decoded.count_down();
+      });
+      EXPECT_TRUE(same_pixels(pixels, apply("sobel", input, Backend::cpu)));
+    }
+  });
+  EXPECT_EQ(spares, 3);
+}
+
+TEST(Lane, StagesResultsSmallerAndLargerThanTheirInput) {
+  const cv::Mat input = test_picture({64, 48, 3});
+  Lane lane(device(), ExecutorCache(&device(), {}, {}, 1));
+  for (const char* chain : {"sobel", "depth:16"}) {
+    const cv::Mat expected = apply(chain, input, Backend::cpu);
+    cv::Mat output = cv::Mat::zeros(expected.size(), expected.type());
+    lane.run_staged(lane.executors.find(shared(parse_chain(chain)), Shape::of(input), Backend::tuned), input,
+                    output, {});
+    EXPECT_TRUE(same_pixels(output, expected)) << chain;
+  }
 }
 
 TEST(FrameBuffer, CarriesPixelsThroughPinnedMemory) {

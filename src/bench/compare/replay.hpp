@@ -7,7 +7,7 @@
 
 #include "bench/statistics.hpp"
 #include "core/difference.hpp"
-#include "pipeline/runner.hpp"
+#include "pipeline/worker.hpp"
 
 namespace cvocl::bench {
 

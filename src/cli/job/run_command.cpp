@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "cli/commands.hpp"
 #include "cli/compare/compare_command.hpp"
@@ -147,6 +148,9 @@ ExitStatus run_on_files(const Options& options) {
   // One image has nothing to wind up, so there Ctrl-C keeps its immediate effect.
   const InterruptScope interrupts(batch ? InterruptScope::Mode::finish : InterruptScope::Mode::exit);
   if (options.compare && !batch) return compare_command(options);
+  // Codecs set the pace of stills, so one hardware queue serves. NVIDIA's default of eight takes an H200
+  // about 0.1 s longer to open and close.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   const std::vector<FileTask> tasks = plan_files(request);
   const std::vector<std::string> chain_files = files_of(*job.chain);
   for (const FileTask& task : tasks) refuse_overwriting({task.output}, chain_files);

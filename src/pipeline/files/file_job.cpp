@@ -27,8 +27,9 @@ SharedChain shrink_on_load(const SharedChain& chain, StillReader& reader) {
   return std::make_shared<const ParsedChain>(std::move(exact));
 }
 
+/// Calls `filtered` once it has no more use for a device.
 void filter_file(const FileJob& job, const FileTask& task, StillReader& reader, Worker& worker,
-                 FileResult& result) {
+                 const std::function<void()>& filtered, FileResult& result) {
   WriteOptions options = job.write;
   options.format = task.format != nullptr ? task.format : &reader.format();
   result.input = reader.shape();
@@ -53,6 +54,7 @@ void filter_file(const FileJob& job, const FileTask& task, StillReader& reader, 
     report.filter_seconds += result.report.filter_seconds;
     result.report = std::move(report);
   }
+  filtered();
   add_warnings(result.warnings, reader.warnings());
   if (task.output.empty()) return;
   const Stopwatch clock;
@@ -83,6 +85,25 @@ JobOutline outline_job(const FileJob& job, std::span<const FileTask* const> queu
   return {.chain = *job.chain, .frames = queue.size(), .device_named = !job.run.device.empty()};
 }
 
+RunSettings settings_for(const FileJob& job, const BackendChoice& choice, std::size_t files, int workers) {
+  // On an H200's host, a 4K frame takes 6 ms in ordinary memory and holds up all others. Staging takes 9 ms
+  // of any core, and pinning a buffer holds up the device for 14 ms.
+  constexpr std::size_t kLeastFilesToStage = 16;
+  constexpr std::size_t kLeastFilesPerWorkerToPin = 24;
+  // As many 4K frames as a core decodes while a GPU's driver starts.
+  constexpr std::size_t kSpareWorkersPerCore = 7;
+  RunSettings settings = job.run;
+  settings.in_place = true;
+  settings.transfers = files >= kLeastFilesPerWorkerToPin * workers ? Transfers::pinned
+                       : files >= kLeastFilesToStage                ? Transfers::staged
+                                                                    : Transfers::direct;
+  if (choice.backend != Backend::cpu && !job.jobs && !gpu_nodes().empty()) {
+    settings.spare_workers =
+        static_cast<int>(std::min(files - workers, kSpareWorkersPerCore * usable_cores()));
+  }
+  return settings;
+}
+
 }  // namespace
 
 BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
@@ -102,23 +123,28 @@ BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
   std::optional<SerialOpenCv> serial;
   if (workers > 1 && workers >= usable_cores()) serial.emplace();
 
-  // On an H200's host, pageable transfers stop at about 120 4K files a second, but pinning a buffer holds up
-  // every worker for 15 ms. The two break even at about 14 files a worker.
-  RunSettings settings = job.run;
-  settings.pin = queue.size() / workers >= 14;
+  const RunSettings settings = settings_for(job, choice, queue.size(), workers);
   Runner runner(settings, choice, workers);
+  // In a short job their frames leave the cores work to do while the device closes. A long one takes its
+  // memory back.
+  const bool spares_stay = settings.transfers != Transfers::pinned;
   // Each worker has a first file of its own, so every device takes part however late it starts.
   std::atomic<std::size_t> next = workers;
+  std::atomic<std::size_t> unfiltered = queue.size();
   std::mutex finished_mutex;
   runner.run([&](Worker& worker) {
-    for (std::size_t index = worker.index(); index < queue.size() && !runner.stopping(); index = next++) {
+    for (std::size_t index = worker.is_spare() ? next++ : worker.index();
+         index < queue.size() && !runner.stopping(); index = next++) {
       const FileTask& task = *queue[index];
       FileResult result;
+      const auto filtered = [&] {
+        if (--unfiltered == 0) runner.close_devices();
+      };
       try {
         Opened file = index < opened.size() ? std::move(opened[index]) : Opened{};
         if (file.failure) std::rethrow_exception(file.failure);
         if (!file.reader) file.reader = std::make_unique<StillReader>(task.input, job.read);
-        filter_file(job, task, *file.reader, worker, result);
+        filter_file(job, task, *file.reader, worker, filtered, result);
       } catch (const Interrupted&) {
         return;
       } catch (const MisfitError&) {
@@ -134,9 +160,9 @@ BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
       } catch (const std::exception&) {
         result.failure = std::current_exception();
       }
-      worker.release_large_frame();
       const std::scoped_lock lock(finished_mutex);
       finished(task, result);
+      if (worker.is_spare() && !spares_stay) return;
     }
   });
   return runner.choice();

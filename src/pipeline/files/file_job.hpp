@@ -7,8 +7,8 @@
 
 #include "io/still.hpp"
 #include "pipeline/files/file_plan.hpp"
-#include "pipeline/runner.hpp"
 #include "pipeline/video_settings.hpp"
+#include "pipeline/worker.hpp"
 
 namespace cvocl {
 

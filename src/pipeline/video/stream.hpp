@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "io/frames.hpp"
-#include "pipeline/runner.hpp"
+#include "pipeline/worker.hpp"
 
 namespace cvocl {
 

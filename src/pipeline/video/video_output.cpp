@@ -63,7 +63,7 @@ void VideoOutput::finish(FileResult& result) {
   try {
     if (!first_picture_.empty() && !result.failure) {
       if (footage_.frame_count() != 1 && !footage_.is_open_ended()) {
-        result.warnings.push_back(
+        result.warnings.emplace_back(
             "only the first frame is written to an image; .mp4, .mkv and .gif hold them all");
       }
       WriteOptions options = job_.write;
