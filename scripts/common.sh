@@ -47,26 +47,33 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${available[@]}" </dev/null
 } >&2
 
+# in_turn COMMAND...: two builds at once in one folder would spoil each other's files.
+in_turn() {
+  mkdir -p "$build"
+  flock "$build" "$@"
+}
+
 # configure [CMAKE_OPTION]...
 configure() {
-  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING "$@"
+  CMAKE_GENERATOR=Ninja in_turn cmake -S "$root" -B "$build" --log-level=WARNING "$@"
 } >&2
 
 # compile [TARGET]
 compile() {
-  cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$1"} </dev/null
+  in_turn cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$1"} </dev/null
 } >&2
 
-# Builds build/cvocl in release mode, after installing what that takes.
+# Builds build/cvocl and all else that `cmake --install` takes, in release mode, after installing what that takes.
 build_cvocl() {
   local lists=(build)
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || lists+=(device)
   install_packages "${lists[@]}"
+  # A folder that is set up already, as by scripts/test, stays as it is.
+  [[ -f $build/build.ninja || -f $build/Makefile ]] || configure -DCVOCL_BUILD_TESTS=OFF
   if [[ -x $build/cvocl ]]; then
-    # Usually there is nothing to do, and then nothing to say. A failed build is repeated aloud.
-    compile cvocl 2>/dev/null || compile cvocl
+    # Usually there is nothing to do, and then nothing to say.
+    compile cvocl_installable 2>&1 | sed -Eu '/Re-checking globbed|no work to do|Built target/d' >&2
   else
-    configure -DCVOCL_BUILD_TESTS=OFF
-    compile cvocl
+    compile cvocl_installable
   fi
 }

@@ -1,9 +1,4 @@
-file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
-set(embed_script ${PROJECT_SOURCE_DIR}/scripts/cmake/embed_kernels.cmake)
-add_custom_command(
-  OUTPUT embedded_kernels.inc
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/kernels -DOUTPUT=embedded_kernels.inc -P ${embed_script}
-  DEPENDS ${kernel_files} ${embed_script})
+cvocl_embed(embedded_kernels.inc ${PROJECT_SOURCE_DIR}/kernels *.cl)
 
 # Everything from a chain's text to its pixels. It needs no file codec.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS core/*.cpp ocl/*.cpp filters/*.cpp engine/*.cpp)
@@ -22,6 +17,12 @@ if(CVOCL_BUILD_PROGRAM)
   add_library(cvocl_jobs STATIC ${io_sources} ${job_sources})
   target_link_libraries(cvocl_jobs PUBLIC cvocl_engine PkgConfig::vips nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
   cvocl_precompile(cvocl_jobs)
+  # Relative, so that an installation can be moved.
+  file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cvocl)
+  set_source_files_properties(io/modules.cpp PROPERTIES COMPILE_DEFINITIONS CVOCL_MODULE_FOLDER="${modules}")
+  # libjpeg has no call that tells it.
+  set_source_files_properties(io/still/versions.cpp PROPERTIES
+    COMPILE_DEFINITIONS CVOCL_LIBJPEG_VERSION="${vips_libjpeg_VERSION}")
   add_subdirectory(cli)
   add_subdirectory(io)
 endif()

@@ -58,6 +58,9 @@ add_dependencies(cli_tests fake_driver fake_cuda)
 
 add_subdirectory(benchmarks)
 add_subdirectory(docs)
+if(CVOCL_INSTALL)
+  add_subdirectory(package)
+endif()
 
 # Oclgrind counts as a GPU, so this also runs the conversions' other code path.
 add_test(NAME oclgrind_video

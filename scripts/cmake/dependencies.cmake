@@ -3,7 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/opencv_modules.cmake)
 cvocl_find_opencv(core imgproc photo)
 if(NOT TARGET opencv::photo OR CVOCL_OPENCV_VERSION VERSION_LESS 4.5)
   message(FATAL_ERROR "cvocl needs the core, imgproc and photo modules of OpenCV 4.5 or later. Install "
-                      "libopencv-photo-dev, or name your own build with -DOpenCV_DIR= or -DCMAKE_PREFIX_PATH=")
+                      "libopencv-photo-dev, or name your own build with -DOpenCV_DIR=")
 endif()
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)

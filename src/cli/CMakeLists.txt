@@ -1,7 +1,8 @@
 # Apart from main, so that the manual page can be made from the same tables.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
-add_library(cvocl_cli STATIC ${sources})
+cvocl_embed(completion_scripts.inc ${CMAKE_CURRENT_SOURCE_DIR}/completion cvocl.*)
+add_library(cvocl_cli STATIC ${sources} completion_scripts.inc)
 target_compile_definitions(cvocl_cli PUBLIC CVOCL_VERSION="${PROJECT_VERSION}")
 target_include_directories(cvocl_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cvocl_cli PUBLIC cvocl_jobs PRIVATE CLI11::CLI11 spdlog::spdlog)

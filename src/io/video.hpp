@@ -111,6 +111,7 @@ class VideoWriter {
 class VideoModule {
  public:
   virtual ~VideoModule() = default;
+  [[nodiscard]] virtual std::string ffmpeg_version() const = 0;
   /// Returns once the first frame is decoded.
   virtual std::unique_ptr<VideoReader> read(const VideoReadRequest& request) = 0;
   /// Tags, timestamps and other tracks come from `source`, if there is one. It must outlive the writer.

@@ -11,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "ocl/api.hpp"
+#include "ocl/opencv_build.hpp"
 
 namespace cvocl::ocl {
 namespace {
@@ -136,6 +137,10 @@ const std::vector<PlatformInfo>& platforms() {
 }
 
 std::string why_no_device() {
+  if (!opencv_has_opencl()) {
+    return fmt::format("OpenCV {} was built without OpenCL; {}", cv::getVersionString(),
+                       "build cvocl against the distribution's OpenCV, or one built with -DWITH_OPENCL=ON");
+  }
   if (!platforms().empty()) {
     return "no OpenCL platform has an available device; check the GPU's driver, or for PoCL set "
            "POCL_CACHE_DIR to a folder that you can write";
@@ -143,7 +148,6 @@ std::string why_no_device() {
   if (std::getenv("OPENCV_OPENCL_RUNTIME") != nullptr) {
     return "OpenCV finds no OpenCL while OPENCV_OPENCL_RUNTIME is set; unset it";
   }
-  if (!platform_ids().empty()) return "this OpenCV was built without OpenCL; use the distribution's build";
   return "no OpenCL platform is installed; install the GPU's OpenCL driver, or pocl-opencl-icd for the CPU";
 }
 

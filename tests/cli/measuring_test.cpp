@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "filters/registry.hpp"
 #include "io/still.hpp"
@@ -126,16 +127,22 @@ TEST(Describe, ExplainShowsFusionSourceAndStrips) {
 TEST(Describe, CompletionKnowsFiltersParametersAndOptions) {
   const auto offered = [](std::vector<std::string> words) {
     words.insert(words.begin(), {"completion", "words", "--"});
-    return run_cvocl(words).out;
+    std::istringstream lines(run_cvocl(words).out);
+    std::string without_help;
+    for (std::string line; std::getline(lines, line);) without_help += line.substr(0, line.find('\t')) + " ";
+    return without_help;
   };
-  EXPECT_EQ(offered({"gray,sob"}), "gray,sobel\n");
-  EXPECT_EQ(offered({"doc"}), "doctor\n");
-  EXPECT_EQ(offered({"canny:low=3:h"}), "canny:low=3:high=\n");
-  EXPECT_EQ(offered({"--device", "0", "erode:shape=e"}), "erode:shape=ellipse\n");
-  EXPECT_EQ(offered({"bench", "--base"}), "--baseline\n");
-  EXPECT_EQ(offered({"sobel", "--backend", "t"}), "tuned\n");
-  EXPECT_EQ(offered({"sobel", "so"}), "");
-  expect_run({"completion", "bash"}, 0, "complete -");
+  EXPECT_EQ(offered({"gray,sob"}), "gray,sobel :chain ");
+  EXPECT_EQ(offered({"doct"}), "doctor ");
+  EXPECT_EQ(offered({"canny:low=3:h"}), "canny:low=3:high= :chain ");
+  EXPECT_EQ(offered({"canny:3:lo"}), "");
+  EXPECT_EQ(offered({"--device", "0", "erode:shape=e"}), "erode:shape=ellipse :chain ");
+  EXPECT_EQ(offered({"missing.cl:"}), "");
+  EXPECT_EQ(offered({"bench", "--base"}), "--baseline ");
+  EXPECT_EQ(offered({"sobel", "--backend", "t"}), "tuned ");
+  EXPECT_EQ(offered({"sobel", "--device", "0"}), "0 ");
+  EXPECT_EQ(offered({"sobel", "so"}), ":files ");
+  EXPECT_EQ(offered({"sobel", "--", "--so"}), ":files ");
 }
 
 TEST(Compare, JsonHasTheContractsKeys) {

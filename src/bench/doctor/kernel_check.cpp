@@ -54,7 +54,11 @@ std::string where(const cv::Mat& one, const cv::Mat& other, const Difference& di
   cv::absdiff(one, other, apart);
   const double rounding =
       difference.max_levels > kRounding.levels ? Shape::of(one).level() * kRounding.levels : 0;
-  const cv::Rect box = cv::boundingRect(apart.reshape(1) > rounding);
+  // Not cv::boundingRect, which OpenCV 5 moved to another module.
+  std::vector<cv::Point> places;
+  cv::findNonZero(apart.reshape(1) > rounding, places);
+  cv::Rect box;
+  for (const cv::Point place : places) box |= cv::Rect(place, cv::Size(1, 1));
   return fmt::format("in {:.2g}% of pixels, by up to {:.3g} levels, within x {}..{} and y {}..{}",
                      100 * difference.differing_share, difference.max_levels, box.x / one.channels(),
                      (box.br().x - 1) / one.channels(), box.y, box.br().y - 1);

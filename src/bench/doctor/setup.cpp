@@ -13,6 +13,7 @@
 
 #include "bench/doctor/child_process.hpp"
 #include "ocl/api.hpp"
+#include "ocl/opencv_build.hpp"
 #include "pipeline/host.hpp"
 
 namespace cvocl::bench {
@@ -160,7 +161,7 @@ bool is_unsound(const Driver& driver) {
 Setup observe_setup(double patience_seconds) {
   Setup setup;
   setup.opencv_version = cv::getVersionString();
-  setup.opencv_has_opencl = cv::getBuildInformation().find("\n  OpenCL:") != std::string::npos;
+  setup.opencv_has_opencl = ocl::opencv_has_opencl();
   setup.variables = relevant_variables();
   find_registered(setup);
   for (Driver& driver : setup.registered) probe(driver, patience_seconds);

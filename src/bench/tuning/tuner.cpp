@@ -211,8 +211,8 @@ std::vector<KernelTuning> kernels_of(ocl::Device& device, const TuneRequest& req
     }
   }
   // A stored tiling that has turned bad must be met before time runs out.
-  std::ranges::stable_partition(
-      kernels, [&](const KernelTuning& kernel) { return request.start.contains(kernel.key); });
+  std::stable_partition(kernels.begin(), kernels.end(),
+                        [&](const KernelTuning& kernel) { return request.start.contains(kernel.key); });
   return kernels;
 }
 

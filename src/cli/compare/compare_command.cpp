@@ -124,8 +124,8 @@ class ImageComparison {
         bench::elapsed_ms([&] { request.devices = ocl::select_devices(all ? "all" : options_.device); });
     if (all) {
       const int first = ocl::select_devices("").front().index;
-      std::ranges::stable_partition(request.devices,
-                                    [&](const auto& device) { return device.index == first; });
+      std::stable_partition(request.devices.begin(), request.devices.end(),
+                            [&](const auto& device) { return device.index == first; });
     }
     refuse_unless_it_fits(options_, request);
     for (const ocl::DeviceInfo& device : request.devices)

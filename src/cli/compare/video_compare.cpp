@@ -29,7 +29,8 @@ std::vector<bench::CapturedFrame> capture(const FileJob& job, const std::string&
       log_warning(fmt::format("only the first {} frames fit in memory, and are compared", most));
       break;
     }
-    footage.unpack(*frame, frames.emplace_back(cv::Mat(), frame->moment).pixels);
+    frames.push_back({cv::Mat(), frame->moment});
+    footage.unpack(*frame, frames.back().pixels);
   }
   throw_if_interrupted();
   return frames;

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <opencv2/core/utility.hpp>
 
 #include "cli/options/command_line.hpp"
 #include "cli/options/option_table.hpp"
 #include "cli/terminal/console.hpp"
+#include "cli/version.hpp"
 #include "core/error.hpp"
 #include "core/suggest.hpp"
 
@@ -121,7 +121,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments) 
   CommandLine line = split_command_line(arguments);
   Options options{.command = take_command(line.words)};
   if (line.options.contains("--version")) {
-    print(fmt::format("cvocl {}\nOpenCV {}\n", CVOCL_VERSION, cv::getVersionString()));
+    print_version(line.options.contains("--json"));
     return std::nullopt;
   }
   if (line.options.contains("--help")) {

@@ -14,6 +14,8 @@ class Module final : public VideoModule {
     setenv("SVT_LOG", "1", 0);
   }
 
+  [[nodiscard]] std::string ffmpeg_version() const override { return av_version_info(); }
+
   std::unique_ptr<VideoReader> read(const VideoReadRequest& request) override {
     return std::make_unique<Reader>(request);
   }

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "cli/completion/candidates.hpp"
+#include "core/error.hpp"
+#include "engine/chain.hpp"
+#include "filters/registry.hpp"
+#include "filters/user/user_filter.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A part of a stage, without its escapes.
+struct Field {
+  std::optional<std::string> key;
+  std::string value;
+};
+
+/// The last stage of a chain, which may break off anywhere and so cannot go through parse_chain.
+struct OpenStage {
+  /// The filter's name, then its values. The last is being typed.
+  std::vector<Field> fields{1};
+  /// Where that field's value starts in the chain.
+  std::size_t start = 0;
+};
+
+OpenStage open_stage(const std::string& chain) {
+  OpenStage stage;
+  for (std::size_t at = 0; at < chain.size(); ++at) {
+    Field& field = stage.fields.back();
+    if (chain[at] == ',' || chain[at] == ':') {
+      if (chain[at] == ',') stage.fields.clear();
+      stage.fields.emplace_back();
+      stage.start = at + 1;
+    } else if (chain[at] == '=' && !field.key) {
+      field = {field.value, ""};
+      stage.start = at + 1;
+    } else {
+      if (chain[at] == '\\' && at + 1 < chain.size()) ++at;
+      field.value += chain[at];
+    }
+  }
+  return stage;
+}
+
+/// A shell cannot find a path in the middle of a word, so they are listed here.
+void add_paths(const std::string& typed, bool kernels_only, std::vector<Candidate>& words) {
+  const std::string folder = typed.substr(0, typed.rfind('/') + 1);
+  std::set<std::string> paths;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.') && typed == folder) continue;
+    if (entry.is_directory(ignored)) {
+      // They would bury the filters.
+      if (!kernels_only || !typed.empty()) paths.insert(folder + name + "/");
+    } else if (!kernels_only || names_kernel_file(name)) {
+      paths.insert(folder + name);
+    }
+  }
+  for (const std::string& path : paths) words.push_back({escape_for_chain(path), ""});
+}
+
+std::vector<Candidate> stage_names(const std::string& typed) {
+  std::vector<Candidate> words;
+  const auto add = [&](const Filter& filter) {
+    const bool needs_value = std::ranges::any_of(filter.params, &Param::required);
+    words.push_back({filter.name + (needs_value ? ":" : ""), filter.help});
+  };
+  std::ranges::for_each(builtin_filters(), add);
+  add(expression_filter());
+  add_paths(typed, true, words);
+  return words;
+}
+
+std::vector<Param> params_of(const OpenStage& stage) try {
+  const std::string& name = stage.fields.front().value;
+  if (!names_kernel_file(name)) return find_filter(name).params;
+  std::error_code ignored;
+  if (!fs::is_regular_file(name, ignored)) return {};
+  const auto kernel = std::find_if(stage.fields.begin(), stage.fields.end() - 1,
+                                   [](const Field& field) { return field.key == "kernel"; });
+  return kernel_file_filter(name, {.kernel = kernel == stage.fields.end() - 1 ? "" : kernel->value}).params;
+} catch (const Error&) {
+  return {};
+}
+
+std::string describe(const Param& param) {
+  return param.help + (param.help.empty() ? "(" : " (") + param.range() + ")";
+}
+
+std::vector<Candidate> stage_values(const OpenStage& stage) {
+  const std::vector<Param> params = params_of(stage);
+  std::set<std::string> given;
+  std::size_t position = 0;
+  for (auto field = stage.fields.begin() + 1; field != stage.fields.end() - 1; ++field) {
+    if (field->key) {
+      given.insert(*field->key);
+    } else if (position < params.size()) {
+      given.insert(params[position++].name);
+    }
+  }
+
+  const Field& typed = stage.fields.back();
+  std::vector<Candidate> words;
+  for (std::size_t index = 0; index < params.size(); ++index) {
+    const Param& param = params[index];
+    if (given.contains(param.name)) continue;
+    const bool is_typed = typed.key ? typed.key == param.name : index == position;
+    const bool has_values = is_typed && (param.names_file || !param.choices.empty());
+    if (has_values) {
+      for (const std::string& choice : param.choices) words.push_back({choice, param.help});
+      if (param.names_file) add_paths(typed.value, false, words);
+    } else if (!typed.key) {
+      words.push_back({param.name + "=", describe(param)});
+    } else if (is_typed && param.fallback) {
+      words.push_back({*param.fallback, "The default. " + describe(param)});
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+Candidates chain_candidates(const std::string& typed) {
+  // Only the shell knows what these stand for.
+  if (typed.starts_with('~') || typed.starts_with('$')) return {.files = true};
+  const OpenStage stage = open_stage(typed);
+  Candidates found{
+      .words = stage.fields.size() == 1 ? stage_names(stage.fields.front().value) : stage_values(stage),
+      .chain = true};
+  for (Candidate& candidate : found.words) candidate.word.insert(0, typed, 0, stage.start);
+  return found;
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,18 @@
+#include "io/still/versions.hpp"
+
+#include <fmt/format.h>
+#include <tiffio.h>
+#include <vips/vips.h>
+
+namespace cvocl {
+
+std::vector<std::pair<std::string, std::string>> still_library_versions() {
+  // "LIBTIFF, Version 4.5.0", and then the copyright.
+  std::string tiff = TIFFGetVersion();
+  tiff = tiff.substr(0, tiff.find('\n'));
+  return {{"libvips", fmt::format("{}.{}.{}", vips_version(0), vips_version(1), vips_version(2))},
+          {"libjpeg", CVOCL_LIBJPEG_VERSION},
+          {"libtiff", tiff.substr(tiff.rfind(' ') + 1)}};
+}
+
+}  // namespace cvocl
