@@ -16,12 +16,12 @@ package, and the documentation.]])
 
 # The modules are scanned too, so FFmpeg and highgui are among the dependencies.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # Any GPU's driver satisfies this, and with none the built-in filters still run on the CPU.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libopencv-core-dev")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/triggers)
+# CPack could write this, but would warn about each module.
+file(CONFIGURE OUTPUT shlibs CONTENT "libcvocl ${PROJECT_VERSION_MAJOR} cvocl (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/shlibs ${CMAKE_CURRENT_SOURCE_DIR}/triggers)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/conform.cmake)
 set(CPACK_CVOCL_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
