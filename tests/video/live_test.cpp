@@ -198,7 +198,8 @@ TEST_F(LiveWindow, WatchFollowsARenameAndOutlivesABrokenEdit) {
   open("k.cl test:640x480 --watch --fps 5");
   ASSERT_TRUE(comes_to_show({0, 0, 255}));
   save("0, oops, 1");
-  EXPECT_TRUE(eventually([&] { return screen().at<cv::Vec3b>(3, 3)[2] < 100; }));
+  // Below the one line of "working...", which a slow compiler shows first.
+  EXPECT_TRUE(eventually([&] { return screen().at<cv::Vec3b>(45, 3)[2] < 100; }));
   EXPECT_TRUE(comes_to_show({0, 0, 255}));
   save("0, 1, 0");
   EXPECT_TRUE(comes_to_show({0, 255, 0}));
