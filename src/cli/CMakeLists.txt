@@ -2,7 +2,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 cvocl_embed(completion_scripts.inc ${CMAKE_CURRENT_SOURCE_DIR}/completion cvocl.*)
-add_library(cvocl_cli STATIC ${sources} completion_scripts.inc)
+# A target of its own, so that clang-tidy's folder can have it without building the libraries.
+add_custom_target(cvocl_completion_scripts DEPENDS completion_scripts.inc)
+add_library(cvocl_cli STATIC ${sources})
+add_dependencies(cvocl_cli cvocl_completion_scripts)
 target_compile_definitions(cvocl_cli PUBLIC CVOCL_VERSION="${PROJECT_VERSION}")
 target_include_directories(cvocl_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cvocl_cli PUBLIC cvocl_jobs PRIVATE CLI11::CLI11 spdlog::spdlog)
