@@ -21,6 +21,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${CVOCL_WARNINGS_AS_ERRORS}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 sees an impossible overlap inside std::string wherever a literal is added to one.
-  add_compile_options(-Wno-restrict)
+  # GCC 12 sees an impossible overlap or length inside std::string wherever a literal is added to one.
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow)
 endif()

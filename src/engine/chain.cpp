@@ -164,7 +164,8 @@ std::string escape_for_chain(std::string_view text) {
 std::string to_string(const ParsedChain& chain) {
   std::string text;
   for (const auto& [filter, args] : chain) {
-    text += (text.empty() ? "" : ",") + escape_for_chain(filter.name);
+    if (!text.empty()) text += ',';
+    text += escape_for_chain(filter.name);
     for (const Param& param : filter.params) {
       if (args.has(param.name))
         text += fmt::format(":{}={}", param.name, escape_for_chain(args.text(param.name)));

@@ -2,11 +2,11 @@
 
 // What the name of an input or an output says by itself.
 
-#include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <string>
 #include <string_view>
+
+#include "core/text.hpp"
 
 namespace cvocl {
 
@@ -25,12 +25,6 @@ inline std::string input_title(const std::string& path) {
 
 inline std::string output_title(const std::string& path) {
   return path == "-" ? "standard output" : path;
-}
-
-inline std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return lower;
 }
 
 /// "tiff" for "TIFF" or ".tiff".

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <iterator>
 #include <opencv2/core/ocl.hpp>
 #include <sstream>
 #include <tuple>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "ocl/api.hpp"
 #include "ocl/opencv_build.hpp"
 
@@ -63,12 +63,6 @@ std::vector<cl_platform_id> platform_ids() {
   std::vector<cl_platform_id> ids(count);
   clGetPlatformIDs(count, ids.data(), nullptr);
   return ids;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
 }
 
 template <class Predicate>

@@ -15,7 +15,8 @@ TEST(Sources, IncludeOnlyTheFoldersBeforeTheirOwn) {
   const auto place_of = [&](const fs::path& path) { return std::ranges::find(order, *path.begin()); };
   const std::string directive = "#include \"";
   int includes = 0;
-  for (const fs::path file : fs::recursive_directory_iterator("src")) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator("src")) {
+    const fs::path& file = entry.path();
     if (file.extension() != ".cpp" && file.extension() != ".hpp") continue;
     const auto own = place_of(file.lexically_relative("src"));
     ASSERT_TRUE(own != order.end()) << file << " is in a folder that has no place in the order";
