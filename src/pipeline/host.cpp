@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
+#include <fstream>
 #include <new>
 #include <opencv2/core/utility.hpp>
 
@@ -15,8 +17,22 @@ int usable_cores() {
   return cv::getNumberOfCPUs();
 }
 
-std::size_t physical_memory() {
-  return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+std::size_t usable_memory(const std::filesystem::path& root) {
+  std::size_t least = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  // Lines are "NUMBER:CONTROLLER:/GROUP", with no controller in version 2. Any group above may set a limit.
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string number, controller, group; std::getline(groups, number, ':') &&
+                                              std::getline(groups, controller, ':') &&
+                                              std::getline(groups, group);) {
+    if (!controller.empty() && controller != "memory") continue;
+    std::filesystem::path folder = root / "sys/fs/cgroup" / controller;
+    for (const std::filesystem::path& name : std::filesystem::path(group)) {
+      folder /= name.relative_path();
+      std::ifstream file(folder / (controller.empty() ? "memory.max" : "memory.limit_in_bytes"));
+      if (std::size_t limit = 0; file >> limit) least = std::min(least, limit);
+    }
+  }
+  return least;
 }
 
 double thread_seconds() {

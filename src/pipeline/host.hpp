@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,7 +14,8 @@ namespace cvocl {
 
 /// The cores that this process may use: under a scheduler or in a container, fewer than the machine has.
 int usable_cores();
-std::size_t physical_memory();
+/// Likewise the memory. `root` stands for "/" in tests.
+std::size_t usable_memory(const std::filesystem::path& root = "/");
 
 /// The processor time that this thread has used.
 double thread_seconds();

@@ -21,8 +21,8 @@ Runner::Runner(RunSettings settings, BackendChoice choice, int workers)
     : settings_(std::move(settings)),
       choice_(std::move(choice)),
       workers_(workers),
-      large_frames_(physical_memory() / 4),
-      spare_frames_(std::min(physical_memory() / 16, kSpareBytesPerCore * usable_cores())) {
+      large_frames_(usable_memory() / 4),
+      spare_frames_(std::min(usable_memory() / 16, kSpareBytesPerCore * usable_cores())) {
   // Spare workers would crowd out the thread that starts the driver, so it keeps a core until then.
   const int first_turns = settings_.spare_workers > 0 && choice_.backend != Backend::cpu
                               ? std::clamp(usable_cores() - 1, 1, workers)

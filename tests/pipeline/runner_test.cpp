@@ -6,10 +6,12 @@
 
 #include "core/test_picture.hpp"
 #include "ocl/build_error.hpp"
+#include "pipeline/host.hpp"
 #include "pipeline/video/stream.hpp"
 #include "support.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
+#include "support/scratch.hpp"
 
 namespace cvocl::test {
 namespace {
@@ -183,6 +185,18 @@ TEST(FrameBuffer, CarriesPixelsThroughPinnedMemory) {
   input.copyTo(pinned);
   EXPECT_TRUE(same_pixels(apply("sobel", pinned, Backend::tuned), apply("sobel", input, Backend::cpu)));
   EXPECT_EQ(buffer.take({10, 10, 1}, &device()).data, pinned.data);
+}
+
+TEST(Host, TakesTheLeastMemoryLimitOfItsControlGroups) {
+  const Scratch root;
+  EXPECT_GT(usable_memory(root.path()), 9000);
+  root.write("proc/self/cgroup", "0::/job/step\n");
+  root.write("sys/fs/cgroup/job/memory.max", "9000\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  EXPECT_EQ(usable_memory(root.path()), 9000);
+  root.write("proc/self/cgroup", "5:cpu:/other\n4:memory:/unseen\n");
+  root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
+  EXPECT_EQ(usable_memory(root.path()), 7000);
 }
 
 TEST(BackendChoice, AStageWithNoOpenCvCallNeedsTheDevice) {

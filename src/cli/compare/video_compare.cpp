@@ -22,7 +22,7 @@ std::vector<bench::CapturedFrame> capture(const FileJob& job, const std::string&
   if (!settings.frames && !settings.duration) settings.frames = kUsualFrames;
   Footage footage(input, settings, job.read, false);
   // As much again goes to the CPU's results.
-  const std::size_t most = std::max<std::size_t>(1, physical_memory() / 8 / footage.upright_shape().bytes());
+  const std::size_t most = std::max<std::size_t>(1, usable_memory() / 8 / footage.upright_shape().bytes());
   std::vector<bench::CapturedFrame> frames;
   while (const std::optional<Frame> frame = footage.next()) {
     if (frames.size() == most) {
