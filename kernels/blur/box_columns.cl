@@ -7,7 +7,7 @@
 KERNEL pass(PARAMS) {
   if (lanes_outside(ARGS)) return;
   NO_UNROLL for (int band = 0; band < ROWS; ++band) {
-    const int first = (lanes_origin().y + band) * BAND - placement.first_row % BAND;
+    const int first = (lanes_origin().y + band) * BAND - region.first_row % BAND;
     if (first >= out_size.y) return;
     Floats sums[BAND];
     if (first >= RADIUS && first + BAND + RADIUS <= in_size.y) {

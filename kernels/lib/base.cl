@@ -27,14 +27,17 @@
 typedef struct {
   int first_row;
   int missing_rows;
+  // The strip's rows that a measurement counts. The others are there as neighbours.
+  int own_top;
+  int own_end;
   int frame;
   float seconds;
-} Placement;
+} Region;
 
 #define FIXED_PARAMS                                                                                \
-  Placement placement, int2 in_size, int2 out_size, global const uchar *restrict src, uint src_step, \
+  Region region, int2 in_size, int2 out_size, global const uchar *restrict src, uint src_step, \
       global uchar *restrict dst, uint dst_step
-#define FIXED_ARGS placement, in_size, out_size, src, src_step, dst, dst_step
+#define FIXED_ARGS region, in_size, out_size, src, src_step, dst, dst_step
 
 // Where a pixel is in the whole image, and when. It may lie in a row's padding, to the right of the image.
 typedef struct {
@@ -42,11 +45,11 @@ typedef struct {
   int2 size;
   int frame;
   float time;
-} Place;
+} Position;
 
-INLINE Place place_of(int2 xy, int2 size, Placement placement) {
-  const Place at = {xy + (int2)(0, placement.first_row), size + (int2)(0, placement.missing_rows),
-                    placement.frame, placement.seconds};
+INLINE Position position_of(int2 xy, int2 size, Region region) {
+  const Position at = {xy + (int2)(0, region.first_row), size + (int2)(0, region.missing_rows),
+                    region.frame, region.seconds};
   return at;
 }
 

@@ -1,5 +1,5 @@
 // Maps the first channel through the tables of the four nearest tiles, weighed by the distance to their centres.
-INLINE OutPixel POINT(InPixel p, Place at, global const uchar* table, int tiles, float2 tiles_per_pixel) {
+INLINE OutPixel POINT(InPixel p, Position at, global const uchar* table, int tiles, float2 tiles_per_pixel) {
   const float2 position = convert_float2(at.xy) * tiles_per_pixel - 0.5f;
   const int2 before = convert_int2(position + 1) - 1;
   const float2 t = position - convert_float2(before);

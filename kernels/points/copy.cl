@@ -1,3 +1,3 @@
-INLINE OutPixel POINT(InPixel p, Place at) {
+INLINE OutPixel POINT(InPixel p, Position at) {
   return p;
 }

@@ -1,6 +1,6 @@
 // A 3D colour table with `last` + 1 entries a side, red varying fastest. Interpolation is tetrahedral: it walks
 // from a cell's first corner to its last, along the axis with the largest fraction first.
-INLINE OutPixel POINT(InPixel p, Place at, global const float4* table, int last, float4 scale, float4 offset) {
+INLINE OutPixel POINT(InPixel p, Position at, global const float4* table, int last, float4 scale, float4 offset) {
   const float4 position = fmin(fmax(convert_float4(BGR ? p.zyxw : p) * scale + offset, 0.0f), (float)last);
   const int4 cell = min(convert_int4(position), (int4)(last - 1));
   const float4 t = position - convert_float4(cell);

@@ -1,5 +1,5 @@
 // A 1D colour table with `last` + 1 entries. Everything but the pixel is in RGB order.
-INLINE OutPixel POINT(InPixel p, Place at, global const float* table, int last, float4 scale, float4 offset) {
+INLINE OutPixel POINT(InPixel p, Position at, global const float* table, int last, float4 scale, float4 offset) {
   const float4 position = fmin(fmax(convert_float4(BGR ? p.zyxw : p) * scale + offset, 0.0f), (float)last);
   const int4 cell = min(convert_int4(position), (int4)(last - 1));
   const int4 i = 3 * cell + (int4)(0, 1, 2, 0);

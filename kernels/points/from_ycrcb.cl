@@ -1,5 +1,5 @@
 // cv::COLOR_YCrCb2RGB.
-INLINE OutPixel POINT(InPixel p, Place at) {
+INLINE OutPixel POINT(InPixel p, Position at) {
 #if IN_BYTES == 4
   const float2 c = p.yz - 0.5f;
   p.xyz = p.x + (float3)(1.403f * c.x, -0.714f * c.x - 0.344f * c.y, 1.773f * c.y);

@@ -1,4 +1,4 @@
-INLINE OutPixel POINT(InPixel p, Place at) {
+INLINE OutPixel POINT(InPixel p, Position at) {
   p.x = luma_of(p);
   return p;
 }

@@ -1,3 +1,3 @@
-INLINE OutPixel POINT(InPixel p, Place at, OutPixel original) {
+INLINE OutPixel POINT(InPixel p, Position at, OutPixel original) {
   return (OutPixel)(p.xyz, original.w);
 }

@@ -1,4 +1,4 @@
-INLINE OutPixel POINT(InPixel p, Place at, float level) {
+INLINE OutPixel POINT(InPixel p, Position at, float level) {
 #if IN_BYTES == 4
   p.x = p.x > level ? 1 : 0;
 #else

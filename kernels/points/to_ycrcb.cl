@@ -1,5 +1,5 @@
 // cv::COLOR_RGB2YCrCb. Its integer luma has 14-bit weights, unlike gray's.
-INLINE OutPixel POINT(InPixel p, Place at) {
+INLINE OutPixel POINT(InPixel p, Position at) {
   const InPixel rgb = BGR ? p.zyxw : p;
 #if IN_BYTES == 4
   p.x = luma_of(p);

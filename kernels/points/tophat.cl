@@ -1,4 +1,4 @@
 // An opening is never brighter than its original.
-INLINE OutPixel POINT(InPixel opened, Place at, InPixel original) {
+INLINE OutPixel POINT(InPixel opened, Position at, InPixel original) {
   return (OutPixel)(original.xyz - opened.xyz, original.w);
 }

@@ -2,7 +2,7 @@
 // offset is a constant address, so that the compiler shares fetches between the pixels of the block.
 
 INLINE OutPixel user_pixel(PARAMS, Image image, int2 xy) {
-  const Place at = place_of(min(xy, in_size - 1), in_size, placement);
+  const Position at = position_of(min(xy, in_size - 1), in_size, region);
   image.cvocl.centre = at.xy;
   const float4 result = USER_FUNCTION(image, at.xy USER_ARGS);
   return JOIN(as_, OutPixel)(cvocl_from_unit(result, OUT_BYTES, BGR, GIVES_GRAY, at.frame));
@@ -10,7 +10,7 @@ INLINE OutPixel user_pixel(PARAMS, Image image, int2 xy) {
 
 KERNEL pass(PARAMS) {
   const int2 origin = item_origin();
-  const Place at = place_of(origin, in_size, placement);
+  const Position at = position_of(origin, in_size, region);
   Image image = cvocl_image(CVOCL_MEMORY, at.size, IN_CHANNELS, IN_BYTES, at.frame, at.time);
   image.cvocl.bgr = BGR;
   image.cvocl.reach = REACH;
@@ -21,7 +21,7 @@ KERNEL pass(PARAMS) {
 #else
   image.cvocl.memory = src;
   image.cvocl.pitch = src_step;
-  image.cvocl.first_row = placement.first_row;
+  image.cvocl.first_row = region.first_row;
   image.cvocl.rows = in_size.y;
 #endif
   if (origin.x >= in_size.x || origin.y >= in_size.y) return;

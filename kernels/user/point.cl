@@ -1,5 +1,5 @@
 // Calls a user's `color`, or a `pixel` that reads no neighbours.
-INLINE OutPixel POINT(InPixel p, Place at USER_PARAMS) {
+INLINE OutPixel POINT(InPixel p, Position at USER_PARAMS) {
   // A row's padding may hold any float, and the user's code may index a table with it.
   const int4 bits = IN_BYTES == 4 && at.xy.x >= at.size.x ? (int4)(0) : as_int4(p);
   const float4 unit = cvocl_to_unit(bits, IN_BYTES, BGR);

@@ -1,4 +1,4 @@
 // RGB to BGR, and back.
-INLINE OutPixel POINT(InPixel p, Place at) {
+INLINE OutPixel POINT(InPixel p, Position at) {
   return p.zyxw;
 }

@@ -8,14 +8,14 @@ namespace cvocl {
 Filter posterize() {
   const auto bind = [](const Args& args, const Shape& input) -> Stage {
     const double step = input.white() / (args.integer("levels") - 1);
-    const auto call = [step](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-      const auto counts = temporaries.next();
+    const auto call = [step](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+      const auto counts = workspace.next();
       convert_samples(src, counts, CV_16S, 1 / step);
       convert_samples(counts, dst, src.depth(), step);
     };
     const std::vector arguments{Argument::real("scale", 1 / step), Argument::real("step", step)};
     return {.output = input,
-            .halo = 0,
+            .footprint = Footprint::same_row(),
             .tolerance = Tolerance::one_level(),
             .opencv = carrying_alpha(input, call),
             .steps = {point_step("posterize", input, arguments)}};

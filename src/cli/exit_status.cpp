@@ -2,8 +2,8 @@
 
 #include "cli/terminal/console.hpp"
 #include "core/error.hpp"
+#include "jobs/failure.hpp"
 #include "ocl/build_error.hpp"
-#include "pipeline/failure.hpp"
 
 namespace cvocl::cli {
 namespace {

@@ -6,13 +6,13 @@
 
 namespace cvocl::cli {
 
-bench::TuningStore tuning_store(const ocl::DeviceInfo& device) {
+tools::TuningStore tuning_store(const ocl::DeviceInfo& device) {
   return {device, CVOCL_VERSION};
 }
 
 Tuning stored_tuning(const ocl::DeviceInfo& device) {
-  const bench::TuningStore store = tuning_store(device);
-  const bench::StoredTuning stored = store.load();
+  const tools::TuningStore store = tuning_store(device);
+  const tools::StoredTuning stored = store.load();
   if (!stored.warning.empty()) log_warning(stored.warning);
   if (!stored.tuning.empty()) {
     log_detail(fmt::format("using {} tuned shapes from {}", stored.tuning.size(), store.path().string()));

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "bench/tuning/tuning_store.hpp"
+#include "tools/tuning/tuning_store.hpp"
 
 namespace cvocl::cli {
 
-bench::TuningStore tuning_store(const ocl::DeviceInfo& device);
+tools::TuningStore tuning_store(const ocl::DeviceInfo& device);
 
 /// What `cvocl tune` stored for the device. It logs a warning for a file that it has to ignore.
 Tuning stored_tuning(const ocl::DeviceInfo& device);

@@ -26,19 +26,28 @@ struct Gestures {
 
 /// The one declaration of a filter. Help, lists, the docs' table and the parity tests all come from it.
 struct Filter {
+  /// A measure leaves the image as it is: its OpenCV call writes no `dst`, and its steps fill only scratch
+  /// memory. The roles after it steer the chain, and are never bound.
+  enum class Role { filter, measure, as, from, save, each, keep, project };
+
   std::string name;
   std::string family;
   /// One sentence.
   std::string help;
   /// In the order that bare values fill them.
   std::vector<Param> params;
-  /// Whole stages, as in "blur:size=5". Between them they reach each of the filter's kernels.
+  /// Chains that end with it, as in "blur:size=5" or "blur:2,subtract:@in". Between them they reach each of
+  /// the filter's kernels.
   std::vector<std::string> examples;
   /// Throws UsageError for arguments that contradict each other or do not fit the image.
   std::function<Stage(const Args& args, const Shape& input)> bind;
   /// For a user's kernel: its file and those that it includes.
   std::vector<std::string> source_files;
   Gestures gestures;
+  Role role = Role::filter;
+  /// For a filter that scales: the arguments that give exactly `size`, so that a codec can do part of the
+  /// work.
+  std::function<Args(const Args& args, cv::Size size)> scaling_to;
 };
 
 }  // namespace cvocl

@@ -41,6 +41,18 @@ Param Param::text(std::string name, std::string help) {
   return {.name = std::move(name), .kind = Kind::text, .help = std::move(help)};
 }
 
+Param Param::image(std::string name, std::string help) {
+  Param param = text(std::move(name), std::move(help));
+  param.names_file = param.names_image = true;
+  return param;
+}
+
+Param Param::as_intensity() const {
+  Param param = *this;
+  param.is_intensity = true;
+  return param;
+}
+
 Param Param::by_default(std::string value) const {
   Param param = *this;
   param.fallback = std::move(value);
@@ -58,7 +70,7 @@ std::string Param::range() const {
     case Kind::choice:
       return fmt::format("{}", fmt::join(choices, "|"));
     case Kind::text:
-      return names_file ? "a file" : "text";
+      return names_image ? "a file or @NAME" : names_file ? "a file" : "text";
     case Kind::odd:
       return fmt::format("odd, {}..{}", min, max);
     default:

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <map>
-#include <opencv2/core/mat.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/shape.hpp"
 
 namespace cvocl {
 
@@ -26,12 +27,18 @@ struct Param {
   int count = 1;
   /// Whether the text is the name of a file that the stage reads.
   bool names_file = false;
+  /// Whether that file is a picture. The value can then also be a branch, @NAME, or a template.
+  bool names_image = false;
+  /// Whether the number is on the 0..255 scale, which --units raw replaces. A filter always gets 0..255.
+  bool is_intensity = false;
 
   static Param integer(std::string name, int min, int max, std::string help);
   static Param odd(std::string name, int min, int max, std::string help);
   static Param real(std::string name, double min, double max, std::string help);
   static Param choice(std::string name, std::vector<std::string> choices, std::string help);
   static Param text(std::string name, std::string help);
+  static Param image(std::string name, std::string help);
+  [[nodiscard]] Param as_intensity() const;
   [[nodiscard]] Param by_default(std::string value) const;
   [[nodiscard]] Param or_absent() const;
 
@@ -55,6 +62,12 @@ struct Args {
   using Values = std::map<std::string, std::string, std::less<>>;
   Values given;
   Values defaults;
+  /// The shape of each image parameter's value.
+  std::map<std::string, Shape, std::less<>> images;
+  /// See OperandAccess::checkable.
+  bool operands_in_strips = false;
+  /// What measurements report for white.
+  double white = 255;
   /// RGB pixels that stand in for the picture files of these names.
   std::map<std::string, cv::Mat> pictures;
 

@@ -52,7 +52,7 @@ struct Shape {
 std::string to_string(const Shape& shape);
 
 /// Where a frame stands in its video or animation.
-struct Moment {
+struct FrameTime {
   int frame = 0;
   float seconds = 0;
 };

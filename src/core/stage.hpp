@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "core/footprint.hpp"
+#include "core/measurement.hpp"
 #include "core/shape.hpp"
 #include "core/step.hpp"
-#include "core/temporaries.hpp"
+#include "core/workspace.hpp"
 
 namespace cvocl {
 
@@ -24,7 +26,7 @@ struct Tolerance {
 };
 
 /// A stage in stock OpenCV. With Mats it is the cpu backend and the reference; with UMats, the umat backend.
-using OpenCvCall = std::function<void(cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries)>;
+using OpenCvCall = std::function<void(cv::InputArray src, cv::OutputArray dst, Workspace& workspace)>;
 
 /// What timing a stage's OpenCV call on a small picture cannot show. The automatic choice of backend needs
 /// it.
@@ -40,19 +42,33 @@ struct CpuTraits {
   std::optional<double> seconds;
 };
 
-/// A filter bound to its arguments and to the shape of its input.
+/// How a stage reads the images of its parameters.
+enum class OperandAccess {
+  /// Where it reads its input, whose size they have.
+  aligned,
+  anywhere,
+  /// Anywhere, but if it is bound with Args::operands_in_strips, aligned, and a run that reads further fails.
+  checkable,
+};
+
+/// A filter bound to its arguments and to the shapes of its images.
 struct Stage {
-  /// The filter's name; bind_chain fills in this and `input`.
+  /// The filter's name; binding fills in this and `input`.
   std::string name;
   Shape input;
   Shape output;
-  /// How many rows above and below an output row it reads. None if it is not local in that way.
-  std::optional<int> halo;
+  Footprint footprint;
   Tolerance tolerance;
   /// Empty for a stage that needs a device.
   OpenCvCall opencv;
   Steps steps;
   CpuTraits cpu;
+  std::vector<Measurement> measurements;
+  OperandAccess operands = OperandAccess::aligned;
+  /// Whether the output is the input, so that a video's frames need not be converted.
+  bool is_identity = false;
+  /// How far it turns the picture clockwise, which a video's pixel aspect has to follow.
+  double turn_degrees = 0;
 };
 
 }  // namespace cvocl

@@ -14,6 +14,7 @@
 
 #include "core/shape.hpp"
 #include "core/source.hpp"
+#include "core/target.hpp"
 
 namespace cvocl {
 
@@ -31,21 +32,27 @@ struct Argument {  // NOLINT(bugprone-exception-escape): cv::Mat's move does not
   struct Table {
     cv::Mat values;
   };
-  /// Uninitialised device memory, shared by the steps of one stage that name the same slot.
+  /// Device memory, shared by the steps of one stage that name the same slot.
   struct Scratch {
     int slot = 0;
     std::size_t bytes = 0;
+    /// Whether each run starts with zeros. Otherwise it holds anything.
+    bool zeroed = false;
   };
-  /// The pixel at the same position in the image that the slot's latest Keep step saved. A point
-  /// may have one such argument; a kernel none.
-  struct Kept {
-    int slot = 0;
+  /// For a point: the pixel at its own position in another image of the same size. `image` is the name of an
+  /// image parameter, or of an earlier StoreStep of the stage.
+  struct Pixel {
+    std::string image;
+  };
+  /// Such an image's padded rows, as two parameters: the pointer, and `uint NAME_step` in bytes.
+  struct Rows {
+    std::string image;
   };
 
-  /// In OpenCL C: "float", "global const uchar*". For Kept, the pixel type: "int4" or "float4".
+  /// In OpenCL C: "float", "global const uchar*". For a Pixel, "int4" or "float4".
   std::string type;
   std::string name;
-  std::variant<Bytes, Table, Scratch, Kept> value;
+  std::variant<Bytes, Table, Scratch, Pixel, Rows> value;
 
   template <class T>
   static Argument scalar(std::string type, std::string name, const T& value) {
@@ -57,13 +64,17 @@ struct Argument {  // NOLINT(bugprone-exception-escape): cv::Mat's move does not
   static Argument real(std::string name, double value) {
     return scalar("float", std::move(name), static_cast<float>(value));
   }
-  static Argument kept(std::string name, const Shape& shape, int slot = 0) {
-    return {shape.depth == Depth::f32 ? "float4" : "int4", std::move(name), Kept{slot}};
+  static Argument pixel(const std::string& image, const Shape& shape) {
+    return {shape.depth == Depth::f32 ? "float4" : "int4", image, Pixel{image}};
+  }
+  static Argument rows(std::string name, std::string image) {
+    return {"global const uchar* restrict", std::move(name), Rows{std::move(image)}};
   }
 };
 
 /// A function from pixel to pixel, which the planner fuses into a neighbouring kernel. Its source defines
-/// `OutPixel POINT(InPixel p, Place at, <arguments>)`, and the result must lie in the output depth's range.
+/// `OutPixel POINT(InPixel p, Position at, <arguments>)`, and the result must lie in the output depth's
+/// range.
 struct PointStep {
   std::string name;
   Source source;
@@ -74,16 +85,21 @@ struct PointStep {
   std::vector<Source> preamble;
 };
 
-/// The device buffers (cl_mem) of a kernel that launches itself, and the bytes between their rows.
-struct PassBuffers {
-  void* source = nullptr;
-  std::size_t source_pitch = 0;
-  void* destination = nullptr;
-  std::size_t destination_pitch = 0;
+/// An image on the device: its cl_mem, and the bytes between its rows.
+struct DeviceRows {
+  void* buffer = nullptr;
+  std::size_t pitch = 0;
+};
+
+/// The images of a kernel that launches itself. `further` has one for each of its Rows arguments.
+struct PassImages {
+  DeviceRows source;
+  DeviceRows destination;
+  std::vector<DeviceRows> further;
 };
 
 /// Queues the work for one frame.
-using Enqueue = std::function<void(Moment)>;
+using Enqueue = std::function<void(FrameTime)>;
 
 /// How a kernel's work is cut up. Results never depend on it; speed does.
 struct Tiling {
@@ -128,16 +144,22 @@ struct KernelStep {
   /// As for a point.
   std::vector<Source> preamble;
   /// For `sources` that know nothing of kernels/lib: compiles them and binds their arguments. No point can
-  /// join such a kernel, so it stands between two Keep steps.
-  std::function<Enqueue(ocl::Device&, const PassBuffers&)> own_launch;
+  /// join such a kernel, so it stands between two StoreSteps.
+  std::function<Enqueue(ocl::Device&, const PassImages&)> own_launch;
 };
 
-/// Stores the current image, for a later Kept argument or for a kernel that reads `src` directly.
-struct KeepStep {
-  int slot = 0;
+/// Puts the current image in memory: for a kernel that reads `src` directly or, with a name, for later
+/// arguments of the stage.
+struct StoreStep {
+  std::string name;
 };
 
-using Step = std::variant<PointStep, KernelStep, KeepStep>;
+/// Kernels that differ by more than their tiling between kinds of device.
+struct KernelsForTarget {
+  std::function<std::vector<KernelStep>(const Target&)> kernels;
+};
+
+using Step = std::variant<PointStep, KernelStep, StoreStep, KernelsForTarget>;
 using Steps = std::vector<Step>;
 
 }  // namespace cvocl

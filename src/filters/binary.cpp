@@ -14,13 +14,13 @@ Stage threshold_stage(const Args& args, const Shape& input) {
   const double level = input.depth == Depth::f32 ? args.real("level") / 255 + 1e-6
                                                  : std::floor(args.real("level") * input.level());
   return on_luma(input, [&](const Shape& gray) -> Stage {
-    const auto call = [level, white = gray.white()](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+    const auto call = [level, white = gray.white()](cv::InputArray src, cv::OutputArray dst, Workspace&) {
       cv::threshold(src, dst, level, white, cv::THRESH_BINARY);
     };
     // The last bit of a float luma depends on whether OpenCV's build fuses its multiplications.
     const bool float_luma = input.depth == Depth::f32 && input.has_colour();
     return {.output = gray,
-            .halo = 0,
+            .footprint = Footprint::same_row(),
             .tolerance = {.outlier_share = float_luma ? 1e-5 : 0},
             .opencv = carrying_alpha(gray, call),
             .steps = {point_step("threshold", gray, {Argument::real("level", level)})}};
@@ -38,18 +38,18 @@ Filter threshold() {
 
 /// Keeps the luma, runs `window` on it, and ends with a point that compares the two.
 Steps comparing_with_window(const Steps& window, PointStep compare) {
-  Steps steps{KeepStep{}};
+  Steps steps{StoreStep{"luma"}};
   steps.insert(steps.end(), window.begin(), window.end());
-  compare.arguments.insert(compare.arguments.begin(), Argument::kept("luma", compare.output));
+  compare.arguments.insert(compare.arguments.begin(), Argument::pixel("luma", compare.output));
   steps.emplace_back(std::move(compare));
   return steps;
 }
 
 Stage adaptive_stage(const Shape& luma, int size, double offset) {
   return {.output = luma,
-          .halo = size / 2,
+          .footprint = Footprint::around(size / 2),
           .opencv =
-              [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+              [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
                 cv::adaptiveThreshold(src, dst, 255, cv::ADAPTIVE_THRESH_MEAN_C, cv::THRESH_BINARY, size,
                                       offset);
               },
@@ -89,7 +89,7 @@ struct Sauvola {
     return excess > 0 && excess * excess > gain * gain * static_cast<float>(spread);
   }
 
-  void operator()(cv::InputArray src, cv::OutputArray dst, Temporaries& /*temporaries*/) const {
+  void operator()(cv::InputArray src, cv::OutputArray dst, Workspace& /*workspace*/) const {
     const cv::Mat1b luma = src.getMat();
     cv::Mat1i totals;
     cv::Mat1d squares;
@@ -113,7 +113,7 @@ Stage sauvola_stage(const Shape& luma, int size, double k) {
                  {Argument::integer("area", size * size), Argument::real("mean_share", sauvola.mean_share),
                   Argument::real("deviation_share", sauvola.deviation_share)});
   return {.output = luma,
-          .halo = size / 2,
+          .footprint = Footprint::around(size / 2),
           .opencv = sauvola,
           .steps = comparing_with_window(window, compare),
           .cpu = {.one_thread = true}};

@@ -81,7 +81,7 @@ Stage canny_stage(const Args& args, const Shape& input) {
   return on_8_bit_luma(input, [&](const Shape& luma) -> Stage {
     return {.output = luma,
             .opencv = [=](cv::InputArray src, cv::OutputArray dst,
-                          Temporaries&) { cv::Canny(src, dst, low, high); },
+                          Workspace&) { cv::Canny(src, dst, low, high); },
             .steps = canny_steps(luma, cvFloor(low), cvFloor(high))};
   });
 }

@@ -35,7 +35,7 @@ Filter gray() {
 Stage recolouring_stage(const Shape& input, const std::string& point, std::vector<Argument> arguments,
                         OpenCvCall call) {
   return {.output = input,
-          .halo = 0,
+          .footprint = Footprint::same_row(),
           .tolerance = Tolerance::one_level(),
           .opencv = carrying_alpha(input, std::move(call)),
           .steps = {point_step(point, input, std::move(arguments))}};
@@ -43,7 +43,7 @@ Stage recolouring_stage(const Shape& input, const std::string& point, std::vecto
 
 Stage invert_stage(const Shape& input) {
   Stage stage =
-      recolouring_stage(input, "invert", {}, [](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+      recolouring_stage(input, "invert", {}, [](cv::InputArray src, cv::OutputArray dst, Workspace&) {
         if (src.depth() == CV_32F) return convert_samples(src, dst, CV_32F, -1, 1);
         cv::bitwise_not(src, dst);
       });
@@ -67,15 +67,15 @@ Stage gamma_stage(const Shape& input, double exponent) {
     return lookup_stage(input, table);
   }
   return recolouring_stage(input, "gamma", {Argument::real("exponent", exponent)},
-                           [=](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-                             const auto unit = temporaries.next();
-                             const auto raised = temporaries.next();
+                           [=](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+                             const auto unit = workspace.next();
+                             const auto raised = workspace.next();
                              if (input.depth == Depth::u16) {
                                convert_samples(src, unit, CV_32F, 1 / input.white());
                                cv::pow(unit, exponent, raised);
                                return convert_samples(raised, dst, src.depth(), input.white());
                              }
-                             const auto negatives = temporaries.next();
+                             const auto negatives = workspace.next();
                              cv::threshold(src, unit, 0, 0, cv::THRESH_TOZERO);
                              cv::threshold(src, negatives, 0, 0, cv::THRESH_TRUNC);
                              cv::pow(unit, exponent, raised);
@@ -106,7 +106,7 @@ Filter contrast() {
             const double offset = (1 - gain) * input.white() / 2 + args.real("bias") * input.level();
             return recolouring_stage(input, "contrast",
                                      {Argument::real("gain", gain), Argument::real("offset", offset)},
-                                     [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+                                     [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
                                        convert_samples(src, dst, src.depth(), gain, offset);
                                      });
           }};
@@ -116,9 +116,9 @@ Stage saturation_stage(const Shape& input, double amount) {
   if (!input.has_colour()) return copy_stage(input);
   const int to_gray = input.order == ChannelOrder::bgr ? cv::COLOR_BGR2GRAY : cv::COLOR_RGB2GRAY;
   return recolouring_stage(input, "saturation", {Argument::real("amount", amount)},
-                           [=](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-                             const auto luma = temporaries.next();
-                             const auto grays = temporaries.next();
+                           [=](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+                             const auto luma = workspace.next();
+                             const auto grays = workspace.next();
                              cv::cvtColor(src, luma, to_gray);
                              cv::cvtColor(luma, grays, cv::COLOR_GRAY2RGB);
                              cv::addWeighted(src, amount, grays, 1 - amount, 0, dst);

@@ -18,7 +18,7 @@ cv::Vec3f reordered(const cv::Vec3f& colour, ChannelOrder order) {
 /// OpenCV has no call for this, so it is a loop on the host on the umat backend too.
 OpenCvCall look_up_each_pixel(const Shape& input, ColourTable table) {
   return [input, shared = std::make_shared<const ColourTable>(std::move(table))](
-             cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+             cv::InputArray src, cv::OutputArray dst, Workspace&) {
     dst.create(src.size(), CV_MAKETYPE(src.depth(), 3));
     const cv::Mat from = src.getMat();
     const cv::Mat to = dst.getMat();
@@ -96,7 +96,7 @@ Stage colour_table_stage(const Shape& input, ColourTable table) {
   }
   const PointStep step = interpolating_step(input, table);
   return {.output = input.as_colour(),
-          .halo = 0,
+          .footprint = Footprint::same_row(),
           .tolerance = Tolerance::one_level(),
           .opencv = carrying_alpha(input, look_up_each_pixel(input, std::move(table))),
           .steps = {step}};
@@ -104,16 +104,16 @@ Stage colour_table_stage(const Shape& input, ColourTable table) {
 
 Stage lookup_stage(const Shape& input, const cv::Mat& table) {
   const Shape output = table.channels() == 3 ? input.as_colour() : input;
-  const OpenCvCall call = [table](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
+  const OpenCvCall call = [table](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
     if (table.channels() <= src.channels()) return cv::LUT(src, table, dst);
-    const auto colours = temporaries.next();
+    const auto colours = workspace.next();
     cv::cvtColor(src, colours, cv::COLOR_GRAY2RGB);
     cv::LUT(colours, table, dst);
   };
   cv::Mat columns = table;
   if (table.channels() < output.colour_channels()) cv::cvtColor(table, columns, cv::COLOR_GRAY2RGB);
   return {.output = output,
-          .halo = 0,
+          .footprint = Footprint::same_row(),
           .opencv = carrying_alpha(input, call),
           .steps = {point_step("lookup", output,
                                {{"global const uchar* restrict", "table", Argument::Table{columns}}})}};

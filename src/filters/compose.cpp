@@ -42,33 +42,37 @@ PointStep point_step(const std::string& name, const Shape& output, std::vector<A
 }
 
 Stage then(Stage first, Stage second) {
-  second.halo = first.halo && second.halo ? std::optional(*first.halo + *second.halo) : std::nullopt;
+  const std::optional<int> above = first.footprint.halo;
+  const std::optional<int> below = second.footprint.halo;
+  second.footprint = above && below ? Footprint::around(*above + *below) : Footprint();
+  second.is_identity &= first.is_identity;
   second.cpu.one_thread |= first.cpu.one_thread;
   second.steps.insert(second.steps.begin(), first.steps.begin(), first.steps.end());
   second.opencv = [head = std::move(first.opencv), tail = std::move(second.opencv)](
-                      cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-    const auto between = temporaries.next();
-    head(src, between, temporaries);
-    tail(between, dst, temporaries);
+                      cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+    const auto between = workspace.next();
+    head(src, between, workspace);
+    tail(between, dst, workspace);
   };
   return second;
 }
 
 Stage copy_stage(const Shape& input) {
   return {.output = input,
-          .halo = 0,
-          .opencv = [](cv::InputArray src, cv::OutputArray dst, Temporaries&) { src.copyTo(dst); },
-          .steps = {point_step("copy", input)}};
+          .footprint = Footprint::same_row(),
+          .opencv = [](cv::InputArray src, cv::OutputArray dst, Workspace&) { src.copyTo(dst); },
+          .steps = {point_step("copy", input)},
+          .is_identity = true};
 }
 
 Stage gray_stage(const Shape& input) {
   const int code = input.order == ChannelOrder::bgr ? cv::COLOR_BGR2GRAY : cv::COLOR_RGB2GRAY;
-  const OpenCvCall convert = [code](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const OpenCvCall convert = [code](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     cv::cvtColor(src, dst, code);
   };
-  const OpenCvCall copy = [](cv::InputArray src, cv::OutputArray dst, Temporaries&) { src.copyTo(dst); };
+  const OpenCvCall copy = [](cv::InputArray src, cv::OutputArray dst, Workspace&) { src.copyTo(dst); };
   return {.output = input.as_gray(),
-          .halo = 0,
+          .footprint = Footprint::same_row(),
           .tolerance = Tolerance::exact_at_8_bits(input),
           .opencv = input.has_colour() ? carrying_alpha(input, convert) : copy,
           .steps = {point_step(input.has_colour() ? "gray" : "copy", input.as_gray())}};
@@ -77,12 +81,11 @@ Stage gray_stage(const Shape& input) {
 Stage depth_stage(const Shape& input, Depth depth) {
   const Shape output = input.with_depth(depth);
   const double scale = output.white() / input.white();
-  return {
-      .output = output,
-      .halo = 0,
-      .opencv = [type = output.cv_depth(), scale](cv::InputArray src, cv::OutputArray dst,
-                                                  Temporaries&) { convert_samples(src, dst, type, scale); },
-      .steps = {point_step("depth", output, {Argument::real("scale", scale)})}};
+  return {.output = output,
+          .footprint = Footprint::same_row(),
+          .opencv = [type = output.cv_depth(), scale](cv::InputArray src, cv::OutputArray dst,
+                                                      Workspace&) { convert_samples(src, dst, type, scale); },
+          .steps = {point_step("depth", output, {Argument::real("scale", scale)})}};
 }
 
 void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale, double offset) {
@@ -105,12 +108,10 @@ Stage on_8_bit_luma(const Shape& input, const std::function<Stage(const Shape& l
     stage = then(then(depth_stage(opaque, Depth::u8), stage), depth_stage(stage.output, input.depth));
   }
   if (input.has_alpha()) {
-    constexpr int kAlphaSlot = 1;
     stage.output = input.as_gray();
     stage.opencv = carrying_alpha(input, stage.opencv);
-    stage.steps.insert(stage.steps.begin(), {KeepStep{kAlphaSlot}, point_step("copy", opaque)});
-    stage.steps.emplace_back(
-        point_step("restore_alpha", stage.output, {Argument::kept("original", input, kAlphaSlot)}));
+    stage.steps.insert(stage.steps.begin(), {StoreStep{"original"}, point_step("copy", opaque)});
+    stage.steps.emplace_back(point_step("restore_alpha", stage.output, {Argument::pixel("original", input)}));
   }
   return stage;
 }
@@ -121,13 +122,13 @@ void copy_alpha(cv::InputArray from, cv::OutputArray to) {
 
 OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call) {
   if (!input.has_alpha()) return call;
-  return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-    const auto colours = temporaries.next();
-    const auto filtered = temporaries.next();
+  return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+    const auto colours = workspace.next();
+    const auto filtered = workspace.next();
     const int alpha = src.channels() - 1;
     colours.create(src.size(), CV_MAKETYPE(src.depth(), alpha));
     copy_channels(src, colours, colour_pairs(alpha));
-    call(colours, filtered, temporaries);
+    call(colours, filtered, workspace);
     dst.create(src.size(), CV_MAKETYPE(src.depth(), filtered.channels() + 1));
     copy_channels(filtered, dst, colour_pairs(filtered.channels()));
     copy_alpha(src, dst);
@@ -136,26 +137,26 @@ OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call) {
 
 OpenCvCall premultiplied(const Shape& input, Depth output, OpenCvCall call) {
   if (!input.has_alpha()) return call;
-  return [input, output, call = std::move(call)](cv::InputArray src, cv::OutputArray dst,
-                                                 Temporaries& temporaries) {
-    const auto straight = temporaries.next();
-    const auto alphas = temporaries.next();
-    const auto weighted = temporaries.next();
-    convert_samples(src, straight, CV_32F);
-    spread_alpha(straight, alphas);
-    cv::multiply(straight, alphas, weighted);
-    copy_alpha(straight, weighted);
+  return
+      [input, output, call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+        const auto straight = workspace.next();
+        const auto alphas = workspace.next();
+        const auto weighted = workspace.next();
+        convert_samples(src, straight, CV_32F);
+        spread_alpha(straight, alphas);
+        cv::multiply(straight, alphas, weighted);
+        copy_alpha(straight, weighted);
 
-    const auto filtered = temporaries.next();
-    const auto divisors = temporaries.next();
-    const auto divided = temporaries.next();
-    call(weighted, filtered, temporaries);
-    spread_alpha(filtered, divisors);
-    cv::max(divisors, cv::Scalar::all(kLeastAlphaLevels * input.level()), divisors);
-    cv::divide(filtered, divisors, divided);
-    copy_alpha(filtered, divided);
-    convert_samples(divided, dst, input.with_depth(output).cv_depth());
-  };
+        const auto filtered = workspace.next();
+        const auto divisors = workspace.next();
+        const auto divided = workspace.next();
+        call(weighted, filtered, workspace);
+        spread_alpha(filtered, divisors);
+        cv::max(divisors, cv::Scalar::all(kLeastAlphaLevels * input.level()), divisors);
+        cv::divide(filtered, divisors, divided);
+        copy_alpha(filtered, divided);
+        convert_samples(divided, dst, input.with_depth(output).cv_depth());
+      };
 }
 
 }  // namespace cvocl

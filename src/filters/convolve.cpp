@@ -10,12 +10,12 @@ namespace {
 Stage convolve_stage(const Args& args, const Shape& input) {
   const cv::Mat1f matrix = parse_matrix(args.text("weights"));
   const bool blur = cv::countNonZero(matrix < 0) == 0 && cv::countNonZero(matrix) > 0;
-  const auto call = [matrix](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const auto call = [matrix](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     cv::filter2D(src, dst, -1, matrix, {-1, -1}, 0, kDefaultBorder);
   };
   const int radius = matrix.rows / 2;
   return {.output = input,
-          .halo = radius,
+          .footprint = Footprint::around(radius),
           .tolerance = Tolerance::one_level(),
           .opencv = blur ? premultiplied(input, input.depth, call) : carrying_alpha(input, call),
           .steps = {KernelStep{.name = "convolve",

@@ -133,13 +133,13 @@ Steps denoise_steps(const Shape& input, const Settings& settings) {
 Stage bind_denoise(const Args& args, const Shape& input) {
   const Settings settings{args.real("strength") * input.level(), args.integer("patch"),
                           args.integer("search")};
-  const OpenCvCall call = [settings](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const OpenCvCall call = [settings](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     if (src.depth() != CV_8U) return denoise_deep(src, dst, settings);
     cv::fastNlMeansDenoising(src, dst, static_cast<float>(settings.strength), settings.patch,
                              settings.search);
   };
   return {.output = input,
-          .halo = settings.reach(),
+          .footprint = Footprint::around(settings.reach()),
           .tolerance = Tolerance::one_level(),
           .opencv = carrying_alpha(input, call),
           .steps = denoise_steps(input, settings)};

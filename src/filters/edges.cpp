@@ -30,7 +30,7 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
   if (!combine.empty()) defines[combine] = "1";
   const Tiling small_window = combine.empty() ? Tiling{8, 6, 32, 4} : Tiling{8, 8, 32, 4};
   return {.output = gray,
-          .halo = window / 2,
+          .footprint = Footprint::around(window / 2),
           // The taps of a large window multiply the rounding of a deep image's luma by thousands.
           .tolerance = gray.depth == Depth::u8 ? Tolerance::exact() : Tolerance::one_level(),
           .opencv = carrying_alpha(gray, std::move(call)),
@@ -48,10 +48,10 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
 
 Stage magnitude_stage(const Shape& gray, int size) {
   Stage stage = derivative_stage(gray, 1, 0, size, "MAGNITUDE",
-                                 [size](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-                                   const auto gx = temporaries.next();
-                                   const auto gy = temporaries.next();
-                                   const auto length = temporaries.next();
+                                 [size](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+                                   const auto gx = workspace.next();
+                                   const auto gy = workspace.next();
+                                   const auto length = workspace.next();
                                    cv::Sobel(src, gx, CV_32F, 1, 0, size, 1, 0, kDefaultBorder);
                                    cv::Sobel(src, gy, CV_32F, 0, 1, size, 1, 0, kDefaultBorder);
                                    cv::magnitude(gx, gy, length);
@@ -70,10 +70,9 @@ Stage gradient_stage(const Args& args, const Shape& input, int size) {
       throw UsageError("dx and dy are both 0; set one to 1, or leave both out for the magnitude");
     if (size == cv::FILTER_SCHARR && dx + dy > 1)
       throw UsageError("only one of dx and dy can be 1; set the other to 0");
-    return derivative_stage(gray, dx, dy, size, "",
-                            [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
-                              cv::Sobel(src, dst, -1, dx, dy, size, 1, 0, kDefaultBorder);
-                            });
+    return derivative_stage(gray, dx, dy, size, "", [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
+      cv::Sobel(src, dst, -1, dx, dy, size, 1, 0, kDefaultBorder);
+    });
   });
 }
 
@@ -117,7 +116,7 @@ Filter laplacian() {
           .bind = [](const Args& args, const Shape& input) {
             return on_luma(input, [size = args.integer("size")](const Shape& gray) {
               return derivative_stage(gray, 2, 0, size, "SUM",
-                                      [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+                                      [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
                                         cv::Laplacian(src, dst, -1, size, 1, 0, kDefaultBorder);
                                       });
             });

@@ -136,7 +136,7 @@ Stage bind_crop(const Args& args, const Shape& input) {
   }
   return {.output = input.with_size(area.size()),
           .opencv =
-              [area](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+              [area](cv::InputArray src, cv::OutputArray dst, Workspace&) {
                 if (src.isUMat()) {
                   src.getUMat()(area).copyTo(dst);
                 } else {
@@ -169,9 +169,9 @@ Filter flip() {
           .bind = [](const Args& args, const Shape& input) -> Stage {
             const bool across = args.text("direction") == "h";
             return {.output = input,
-                    .halo = across ? std::optional(0) : std::nullopt,
+                    .footprint = across ? Footprint::same_row() : Footprint(),
                     .opencv = [across](cv::InputArray src, cv::OutputArray dst,
-                                       Temporaries&) { cv::flip(src, dst, across ? 1 : 0); },
+                                       Workspace&) { cv::flip(src, dst, across ? 1 : 0); },
                     .steps = {pick_step(input, indices(0, input.width, across),
                                         indices(0, input.height, !across))}};
           }};
@@ -186,7 +186,7 @@ Stage quarter_turns_stage(const Shape& input, int turns) {
                                 : cv::ROTATE_90_COUNTERCLOCKWISE;
   return {
       .output = input.with_size(size),
-      .opencv = [code](cv::InputArray src, cv::OutputArray dst, Temporaries&) { cv::rotate(src, dst, code); },
+      .opencv = [code](cv::InputArray src, cv::OutputArray dst, Workspace&) { cv::rotate(src, dst, code); },
       .steps = {pick_step(input, indices(0, size.width, turns != 3), indices(0, size.height, turns != 1),
                           sideways)},
       .cpu = resampling_traits(input, size)};
@@ -227,7 +227,7 @@ Stage any_angle_stage(const Shape& input, double degrees) {
   return {.output = input.with_size(size),
           .tolerance = Tolerance::one_level(),
           .opencv = premultiplied(input, input.depth,
-                                  [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+                                  [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
                                     cv::warpAffine(src, dst, map, size,
                                                    cv::INTER_LINEAR | cv::WARP_INVERSE_MAP);
                                   }),

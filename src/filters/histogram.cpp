@@ -20,14 +20,14 @@ constexpr int kMostDeepTiles = 32;
 /// `call`, which takes 8-bit and 16-bit images, on any depth. Floats are counted as 16-bit samples.
 OpenCvCall on_integers(const Shape& input, OpenCvCall call) {
   if (input.depth != Depth::f32) return call;
-  return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-    const auto integers = temporaries.next();
-    const auto result = temporaries.next();
+  return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+    const auto integers = workspace.next();
+    const auto result = workspace.next();
     // Converting an infinity is undefined.
-    const auto bounded = temporaries.next();
+    const auto bounded = workspace.next();
     cv::threshold(src, bounded, 1, 0, cv::THRESH_TRUNC);
     convert_samples(bounded, integers, CV_16U, kDeepBins - 1);
-    call(integers, result, temporaries);
+    call(integers, result, workspace);
     convert_samples(result, dst, CV_32F, 1.0 / (kDeepBins - 1));
   };
 }
@@ -38,13 +38,13 @@ Stage luma_stage(const Shape& input, Tolerance tolerance, OpenCvCall call, Steps
     steps.insert(steps.begin(), point_step("to_ycrcb", input));
     steps.emplace_back(point_step("from_ycrcb", input));
     call = [bgr = input.order == ChannelOrder::bgr, on_gray = std::move(call)](
-               cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
-      const auto ycrcb = temporaries.next();
-      const auto luma = temporaries.next();
-      const auto changed = temporaries.next();
+               cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+      const auto ycrcb = workspace.next();
+      const auto luma = workspace.next();
+      const auto changed = workspace.next();
       cv::cvtColor(src, ycrcb, bgr ? cv::COLOR_BGR2YCrCb : cv::COLOR_RGB2YCrCb);
       cv::extractChannel(ycrcb, luma, 0);
-      on_gray(luma, changed, temporaries);
+      on_gray(luma, changed, workspace);
       cv::insertChannel(changed, ycrcb, 0);
       // Without the channel count, OpenCV converts a UMat on the host.
       cv::cvtColor(ycrcb, dst, bgr ? cv::COLOR_YCrCb2BGR : cv::COLOR_YCrCb2RGB, 3);
@@ -76,7 +76,7 @@ Stage equalize_stage(const Shape& input) {
   HistogramSteps histograms(input, bins_of(input));
   histograms.count(1, input.size());
   histograms.make_tables("equalize", 1);
-  const OpenCvCall call = [](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const OpenCvCall call = [](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     if (src.depth() == CV_8U) return cv::equalizeHist(src, dst);
     equalize_deep(src, dst);
   };
@@ -113,7 +113,7 @@ Stage clahe_stage(const Shape& input, double clip, int tiles) {
        Argument::real("scale", static_cast<float>(bins - 1) / static_cast<float>(tile.area()))});
   const cv::Vec2f tiles_per_pixel(1 / static_cast<float>(tile.width), 1 / static_cast<float>(tile.height));
   // A CLAHE object holds buffers, and threads share a stage.
-  const OpenCvCall call = [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const OpenCvCall call = [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     cv::createCLAHE(clip, {tiles, tiles})->apply(src, dst);
   };
   return luma_stage(
@@ -145,8 +145,8 @@ Stage normalize_stage(const Shape& input) {
   // This is cv::normalize, except that it would turn a flat image black, and an infinity would spoil the
   // range.
   const OpenCvCall call = [white = input.white()](cv::InputArray src, cv::OutputArray dst,
-                                                  Temporaries& temporaries) {
-    const auto finite = temporaries.next();
+                                                  Workspace& workspace) {
+    const auto finite = workspace.next();
     if (src.depth() == CV_32F) cv::inRange(src, -FLT_MAX, FLT_MAX, finite);
     double least = 0;
     double most = 0;
@@ -171,7 +171,7 @@ Stage otsu_stage(const Shape& gray) {
   HistogramSteps histograms(gray, bins_of(gray));
   histograms.count(1, gray.size());
   histograms.make_tables("otsu", 1);
-  const OpenCvCall call = [white = bins_of(gray) - 1](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const OpenCvCall call = [white = bins_of(gray) - 1](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     cv::threshold(src, dst, 0, white, cv::THRESH_BINARY | cv::THRESH_OTSU);
   };
   // Among 65,536 bins the best split's neighbours are as good to within rounding.

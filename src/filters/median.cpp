@@ -54,15 +54,15 @@ Steps network_steps(const Shape& input, int size) {
 }
 
 Steps histogram_steps(const Shape& input, int size) {
-  return {KeepStep{}, KernelStep{.name = "median-histogram",
-                                 .sources = {kernel_file("median/histogram.cl")},
-                                 .output = input,
-                                 .defines = {{"RADIUS", std::to_string(size / 2)}},
-                                 .gpu_tiling = {1, 64, 32, 1},
-                                 .cpu_tiling = {1, 64, 32, 1},
-                                 .local_bytes = [](const Tiling& tiling) {
-                                   return 512 * tiling.group_x * tiling.group_y;
-                                 }}};
+  return {StoreStep{}, KernelStep{.name = "median-histogram",
+                                  .sources = {kernel_file("median/histogram.cl")},
+                                  .output = input,
+                                  .defines = {{"RADIUS", std::to_string(size / 2)}},
+                                  .gpu_tiling = {1, 64, 32, 1},
+                                  .cpu_tiling = {1, 64, 32, 1},
+                                  .local_bytes = [](const Tiling& tiling) {
+                                    return 512 * tiling.group_x * tiling.group_y;
+                                  }}};
 }
 
 Steps bit_plane_steps(const Shape& input, int size) {
@@ -105,7 +105,7 @@ CpuTraits median_traits(int size) {
 
 Stage median_stage(const Args& args, const Shape& input) {
   const int size = args.integer("size");
-  const auto call = [size](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const auto call = [size](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     if (size <= 5 || src.depth() == CV_8U) {
       cv::medianBlur(src, dst, size);
     } else {
@@ -113,7 +113,7 @@ Stage median_stage(const Args& args, const Shape& input) {
     }
   };
   return {.output = input,
-          .halo = size / 2,
+          .footprint = Footprint::around(size / 2),
           .opencv = carrying_alpha(input, call),
           .steps = median_steps(input, size),
           .cpu = median_traits(size)};

@@ -94,14 +94,14 @@ Stage morphology_stage(const Args& args, const Shape& input, cv::MorphTypes oper
     std::ranges::move(extreme_steps(input, element, ellipse, extreme), std::back_inserter(steps));
   }
   if (operation == cv::MORPH_TOPHAT) {
-    steps.insert(steps.begin(), KeepStep{});
-    steps.emplace_back(point_step("tophat", input, {Argument::kept("original", input)}));
+    steps.insert(steps.begin(), StoreStep{"original"});
+    steps.emplace_back(point_step("tophat", input, {Argument::pixel("original", input)}));
   }
-  const auto call = [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const auto call = [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     cv::morphologyEx(src, dst, operation, element);
   };
   return {.output = input,
-          .halo = static_cast<int>(extremes.size()) * (size / 2),
+          .footprint = Footprint::around(static_cast<int>(extremes.size()) * (size / 2)),
           .opencv = carrying_alpha(input, call),
           .steps = steps,
           .cpu = {.one_thread = true}};

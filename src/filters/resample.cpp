@@ -223,7 +223,7 @@ void plan_resize(Stage& stage, const Shape& input, const Axis& x, const Axis& y,
 
 Stage resize_stage(const Shape& input, const Scaling& scaling, int method) {
   if (scaling.size == input.size()) return copy_stage(input);
-  const OpenCvCall call = [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const OpenCvCall call = [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     const double factor = scaling.factor.value_or(0);
     cv::resize(src, dst, scaling.factor ? cv::Size() : scaling.size, factor, factor, method);
   };

@@ -23,11 +23,11 @@ Tolerance blur_tolerance(const Shape& input) {
 }
 
 Stage gaussian_stage(const Shape& input, int size, double sigma, Depth output) {
-  const auto call = [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+  const auto call = [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     cv::GaussianBlur(src, dst, {size, size}, sigma, sigma, kDefaultBorder);
   };
   return {.output = input.with_depth(output),
-          .halo = size / 2,
+          .footprint = Footprint::around(size / 2),
           .tolerance = blur_tolerance(input),
           .opencv = premultiplied(input, output, call),
           .steps = gaussian_steps(input, size, sigma, output)};
@@ -57,11 +57,11 @@ Filter box() {
           .examples = {"box:15", "box", "box:101"},
           .bind = [](const Args& args, const Shape& input) -> Stage {
             const int size = args.integer("size");
-            const auto call = [size](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+            const auto call = [size](cv::InputArray src, cv::OutputArray dst, Workspace&) {
               cv::blur(src, dst, {size, size}, {-1, -1}, kDefaultBorder);
             };
             return {.output = input,
-                    .halo = size / 2,
+                    .footprint = Footprint::around(size / 2),
                     .tolerance = blur_tolerance(input),
                     .opencv = premultiplied(input, input.depth, call),
                     .steps = box_steps(input, size),
@@ -90,19 +90,19 @@ Stage bilateral_stage(const Args& args, const Shape& input) {
   const int size = args.integer("size");
   const double colour = args.real("color") * input.level();
   const double space = args.real("space");
-  const auto call = [=](cv::InputArray src, cv::OutputArray dst, Temporaries& temporaries) {
+  const auto call = [=](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
     if (src.depth() != CV_16U) {
       cv::bilateralFilter(src, dst, size, colour, space, kDefaultBorder);
       return;
     }
-    const auto floats = temporaries.next();
-    const auto filtered = temporaries.next();
+    const auto floats = workspace.next();
+    const auto filtered = workspace.next();
     convert_samples(src, floats, CV_32F);
     cv::bilateralFilter(floats, filtered, size, colour, space, kDefaultBorder);
     convert_samples(filtered, dst, CV_16U);
   };
   return {.output = input,
-          .halo = size / 2,
+          .footprint = Footprint::around(size / 2),
           .tolerance = Tolerance::one_level(),
           .opencv = carrying_alpha(input, call),
           .steps = {bilateral_step(input, size / 2, colour, space)}};
@@ -127,19 +127,19 @@ Stage sharpen_stage(const Args& args, const Shape& input) {
   // With alpha the backends' blurs may round apart, which the amount would multiply.
   const Stage blurred =
       gaussian_stage(input, gaussian_size(sigma, input), sigma, input.has_alpha() ? Depth::f32 : input.depth);
-  Steps steps{KeepStep{}};
+  Steps steps{StoreStep{"original"}};
   steps.insert(steps.end(), blurred.steps.begin(), blurred.steps.end());
   steps.emplace_back(
-      point_step("sharpen", input, {Argument::kept("original", input), Argument::real("amount", amount)}));
+      point_step("sharpen", input, {Argument::pixel("original", input), Argument::real("amount", amount)}));
   const auto call = [=, blur = blurred.opencv](cv::InputArray src, cv::OutputArray dst,
-                                               Temporaries& temporaries) {
-    const auto soft = temporaries.next();
-    blur(src, soft, temporaries);
+                                               Workspace& workspace) {
+    const auto soft = workspace.next();
+    blur(src, soft, workspace);
     cv::addWeighted(src, 1 + amount, soft, -amount, 0, dst, src.depth());
     if (input.has_alpha()) copy_alpha(src, dst);
   };
   return {.output = input,
-          .halo = blurred.halo,
+          .footprint = blurred.footprint,
           .tolerance = Tolerance::one_level(),
           .opencv = call,
           .steps = steps};

@@ -185,7 +185,7 @@ Filter yuv_to_rgb_filter(const Shape& picture, const YuvFormat& format) {
   const auto bind = [=](const Args&, const Shape&) {
     return Stage{.output = picture,
                  .opencv =
-                     [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+                     [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
                        dst.create(picture.size(), picture.cv_type());
                        cv::Mat rgb = dst.getMat();
                        yuv_to_rgb(src.getMat(), format, rgb);
@@ -201,7 +201,7 @@ Filter rgb_to_yuv_filter(const YuvFormat& format) {
     const YuvPlanes planes(input.size(), format);
     return Stage{.output = planes.image,
                  .opencv =
-                     [=](cv::InputArray src, cv::OutputArray dst, Temporaries&) {
+                     [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
                        dst.create(planes.image.size(), planes.image.cv_type());
                        cv::Mat stored = dst.getMat();
                        rgb_to_yuv(src.getMat(), format, stored);

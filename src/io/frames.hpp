@@ -1,6 +1,6 @@
 #pragma once
 
-// Moving pictures: what pipeline/stream.hpp takes frames from and gives them to.
+// Moving pictures: what jobs/video/stream.hpp takes frames from and gives them to.
 
 #include <any>
 #include <functional>
@@ -13,7 +13,7 @@ namespace cvocl {
 
 struct Frame {
   Shape shape;
-  Moment moment;
+  FrameTime time;
   /// Writes the pixels into a reused buffer of that shape. Several frames do this at once, so copying and
   /// converting belong here and not in FrameSource::next.
   std::function<void(cv::Mat& pixels)> fill;

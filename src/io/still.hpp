@@ -48,7 +48,7 @@ class StillReader {
   /// Lets the codec drop detail while it decodes, as long as the image stays well above `size`.
   void shrink_toward(cv::Size size);
   [[nodiscard]] Shape shape() const;
-  [[nodiscard]] Moment moment() const;
+  [[nodiscard]] FrameTime time() const;
   /// Decodes the page into `pixels`, which is allocated unless it has the right shape.
   void read(cv::Mat& pixels);
 

@@ -7,13 +7,13 @@
 #include <cstdlib>
 #include <opencv2/imgproc.hpp>
 
-#include "bench/suite/transfers.hpp"
 #include "core/difference.hpp"
 #include "core/test_picture.hpp"
-#include "engine/chain.hpp"
-#include "engine/executor.hpp"
+#include "graph/chain.hpp"
+#include "runtime/executor.hpp"
+#include "tools/suite/transfers.hpp"
 
-namespace cvocl::bench {
+namespace cvocl::tools {
 namespace {
 
 constexpr int kIterations = 1000;
@@ -105,7 +105,7 @@ class Benchmark {
     all_right_ = all_right_ && right;
     const double time = microseconds(batch_trial(opencl_batch([&] { executor->compute({}); })));
     fmt::print("  {:<24}{:>10.1f} us  {} launch  {}  ", name, time,
-               make_plan(stages, Target::of(device_.info())).passes.size(), right ? "right" : "WRONG");
+               make_plan(stages, target_of(device_.info())).passes.size(), right ? "right" : "WRONG");
     return time;
   }
 
@@ -114,14 +114,14 @@ class Benchmark {
 };
 
 }  // namespace
-}  // namespace cvocl::bench
+}  // namespace cvocl::tools
 
 int main() try {
   const char* request = std::getenv("CVOCL_DEVICE");
   cvocl::ocl::Device device(cvocl::ocl::select_devices(request == nullptr ? "" : request).front());
   const cvocl::ocl::Binding binding(device);
   fmt::print("{}\n", device.info().name);
-  cvocl::bench::Benchmark benchmark(device);
+  cvocl::tools::Benchmark benchmark(device);
   benchmark.against_a_copy();
   benchmark.against_cpp();
   return benchmark.all_right() ? 0 : 1;

@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bench/doctor/kernel_check.hpp"
 #include "io/still.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 #include "support/program.hpp"
+#include "tools/doctor/kernel_check.hpp"
 
 namespace cvocl::test {
 namespace {
@@ -78,7 +78,7 @@ TEST_F(KernelCommands, CheckSaysWhereDevicesDisagree) {
         return bind_chain(++*binds > 4 ? corner : white, input).front();
       }};
   const ocl::DeviceInfo info = device().info();
-  const bench::KernelCheck check = bench::check_kernels({{fickle, {}}}, std::vector{info, info});
+  const tools::KernelCheck check = tools::check_kernels({{fickle, {}}}, std::vector{info, info});
   EXPECT_TRUE(check.devices.at(0).findings.empty());
   ASSERT_EQ(check.devices.at(1).findings.size(), 1U);
   EXPECT_TRUE(check.devices[1].findings[0].serious);

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/test_picture.hpp"
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 #include "support/scratch.hpp"

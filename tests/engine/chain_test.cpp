@@ -1,4 +1,4 @@
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

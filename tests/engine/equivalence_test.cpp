@@ -9,8 +9,8 @@
 
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
-#include "engine/chain.hpp"
 #include "filters/registry.hpp"
+#include "graph/chain.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 

@@ -1,13 +1,13 @@
-#include "engine/plan.hpp"
+#include "plan/plan.hpp"
 
 #include <gtest/gtest.h>
 
 #include "core/error.hpp"
-#include "engine/buffers.hpp"
-#include "engine/chain.hpp"
-#include "engine/codegen.hpp"
-#include "engine/layout.hpp"
 #include "filters/registry.hpp"
+#include "graph/chain.hpp"
+#include "plan/buffers.hpp"
+#include "plan/codegen.hpp"
+#include "plan/layout.hpp"
 
 namespace cvocl {
 namespace {

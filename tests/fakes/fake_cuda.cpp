@@ -4,7 +4,7 @@
 #include <opencv2/imgproc.hpp>
 #include <string>
 
-#include "bench/cuda/module.h"
+#include "tools/cuda/module.h"
 
 namespace {
 

@@ -6,9 +6,9 @@
 #include <random>
 
 #include "core/error.hpp"
-#include "engine/chain.hpp"
-#include "engine/codegen.hpp"
+#include "graph/chain.hpp"
 #include "ocl/build_error.hpp"
+#include "plan/codegen.hpp"
 #include "support/scratch.hpp"
 
 namespace cvocl {
@@ -231,10 +231,12 @@ TEST_F(UserFile, FusesFiveColorKernelsIntoOneLaunch) {
 
 TEST_F(UserFile, HasAHaloOnlyWithARadius) {
   const std::string pixel = "float4 pixel(Image src, int2 xy) { return fetch(src, xy); }";
-  EXPECT_EQ(bind_chain(parse(kGain), kRgb).front().halo, 0);
-  EXPECT_EQ(bind_chain(parse("// @radius 3   how far\n" + pixel), kRgb).front().halo, 3);
-  EXPECT_EQ(bind_chain(parse(pixel), kRgb).front().halo, std::nullopt);
-  EXPECT_EQ(bind_chain(parse("// @radius 2\nkernel void k(" + kOpenCvArguments + ") {}"), kRgb).front().halo,
+  EXPECT_EQ(bind_chain(parse(kGain), kRgb).front().footprint.halo, 0);
+  EXPECT_EQ(bind_chain(parse("// @radius 3   how far\n" + pixel), kRgb).front().footprint.halo, 3);
+  EXPECT_EQ(bind_chain(parse(pixel), kRgb).front().footprint.halo, std::nullopt);
+  EXPECT_EQ(bind_chain(parse("// @radius 2\nkernel void k(" + kOpenCvArguments + ") {}"), kRgb)
+                .front()
+                .footprint.halo,
             2);
 }
 

@@ -5,8 +5,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/test_picture.hpp"
-#include "engine/strips.hpp"
 #include "ocl/build_error.hpp"
+#include "runtime/strips.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 #include "support/scratch.hpp"

@@ -6,8 +6,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/test_picture.hpp"
-#include "engine/chain.hpp"
 #include "filters/user/pictures.hpp"
+#include "graph/chain.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 
@@ -19,11 +19,11 @@ using test::same_pixels;
 constexpr Shape kRgb{131, 77, 3};
 constexpr Tolerance kOneLevel{1};
 
-cv::Mat run(const std::string& stage, const cv::Mat& input, Moment moment = {}) {
+cv::Mat run(const std::string& stage, const cv::Mat& input, FrameTime time = {}) {
   cv::Mat output;
   make_executor(Backend::tuned, bind_chain(parse_chain("samples/kernels/" + stage), Shape::of(input)),
                 &test::device())
-      ->run(input, output, {moment});
+      ->run(input, output, {time});
   return output;
 }
 

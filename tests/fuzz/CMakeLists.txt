@@ -4,7 +4,7 @@ if(CVOCL_BUILD_FUZZER)
   target_compile_options(cvocl_engine PRIVATE -O1 -fsanitize=fuzzer-no-link)
   # The tuning store is compiled again, so that it is instrumented too.
   add_executable(fuzzer entry.cpp targets.cpp ../support/scratch.cpp
-                 ${PROJECT_SOURCE_DIR}/src/bench/tuning/tuning_store.cpp)
+                 ${PROJECT_SOURCE_DIR}/src/tools/tuning/tuning_store.cpp)
   target_include_directories(fuzzer PRIVATE ..)
   target_compile_options(fuzzer PRIVATE -O1 -fsanitize=fuzzer-no-link)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -7,17 +7,17 @@
 #include <map>
 #include <opencv2/core.hpp>
 
-#include "bench/tuning/tuning_store.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "engine/chain.hpp"
-#include "engine/codegen.hpp"
-#include "engine/layout.hpp"
 #include "filters/cube_file.hpp"
 #include "filters/matrix_text.hpp"
 #include "filters/user/pictures.hpp"
 #include "filters/user/user_filter.hpp"
+#include "graph/chain.hpp"
+#include "plan/codegen.hpp"
+#include "plan/layout.hpp"
 #include "support/scratch.hpp"
+#include "tools/tuning/tuning_store.hpp"
 
 namespace cvocl::fuzz {
 namespace {
@@ -123,9 +123,9 @@ void run_while_small(const std::vector<Stage>& stages) {
   for (const Stage& stage : stages) {
     if (!stage.opencv || std::max(stage.input.size().area(), stage.output.size().area()) > 2000) return;
     if (image.empty()) image = cv::Mat(stage.input.size(), stage.input.cv_type(), cv::Scalar(1, 0, 1, 1));
-    Temporaries temporaries(false);
+    Workspace workspace(false);
     cv::Mat result;
-    stage.opencv(image, result, temporaries);
+    stage.opencv(image, result, workspace);
     require(Shape::of(result, stage.input.order) == stage.output, "a stage gives the shape that it promised");
     image = result;
   }
@@ -241,9 +241,9 @@ Verdict matrix_target(const std::string& input) {
 }
 
 Verdict tuning_target(const std::string& input) {
-  const bench::TuningStore store({.name = "device", .driver_version = "1.0"}, "0.1.0", ".");
+  const tools::TuningStore store({.name = "device", .driver_version = "1.0"}, "0.1.0", ".");
   folder().write(store.path(), input);
-  const bench::StoredTuning stored = store.load();
+  const tools::StoredTuning stored = store.load();
   if (!stored.warning.empty()) {
     require(stored.tuning.empty(), "a file that is ignored gives no tilings");
     return refused;

@@ -126,7 +126,7 @@ TEST_F(Read, GivesEveryPageAndItsMoment) {
       EXPECT_EQ(pixels.size(), cv::Size(96, 64));
       EXPECT_EQ(pixel_of(pixels, 9, 9).front(), 200 >> page) << name;
     }
-    EXPECT_FLOAT_EQ(reader.moment().seconds, name == "a.tif" ? 0 : 0.35F);
+    EXPECT_FLOAT_EQ(reader.time().seconds, name == "a.tif" ? 0 : 0.35F);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 
 namespace cvocl::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <opencv2/core/mat.hpp>
 #include <string_view>
 
-#include "engine/executor.hpp"
 #include "ocl/device.hpp"
+#include "runtime/executor.hpp"
 
 namespace cvocl::test {
 

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "core/error.hpp"
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 

@@ -3,7 +3,7 @@
 #include <semaphore>
 
 #include "io/still.hpp"
-#include "pipeline/live/live_feed.hpp"
+#include "jobs/live/live_feed.hpp"
 #include "video/fixtures.hpp"
 
 namespace cvocl::test {
@@ -17,18 +17,18 @@ TEST(Pacer, GivesOnlyTheNewestFrameAndThenTheFailure) {
   int count = 0;
   Pacer pacer(
       [&]() -> std::optional<Frame> {
-        if (count < 5) return Frame{.moment = {count++}};
+        if (count < 5) return Frame{.time = {count++}};
         all_read.release();
         throw IoError("unplugged");
       },
       Pacer::Clock::source);
   all_read.acquire();
-  EXPECT_EQ(pacer.next().value_or(Frame()).moment.frame, 4);
+  EXPECT_EQ(pacer.next().value_or(Frame()).time.frame, 4);
   EXPECT_THROW(pacer.next(), IoError);
 }
 
-TEST(Footage, InRealTimeNoFrameComesEarlyAndEachIsGivenOrDropped) {
-  Footage footage("test:8x8", {.frames = 20, .realtime = true, .fps = 200}, {}, false);
+TEST(VideoInput, InRealTimeNoFrameComesEarlyAndEachIsGivenOrDropped) {
+  VideoInput footage("test:8x8", {.frames = 20, .realtime = true, .fps = 200}, {}, false);
   const auto start = Stamp::Clock::now();
   std::size_t given = 0;
   for (; const std::optional<Frame> frame = footage.next(); ++given) {

@@ -5,7 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/test_picture.hpp"
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 #include "video/fixtures.hpp"

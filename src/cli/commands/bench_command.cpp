@@ -2,11 +2,6 @@
 
 #include <algorithm>
 
-#include "bench/report/report.hpp"
-#include "bench/suite/records.hpp"
-#include "bench/suite/suite_json.hpp"
-#include "bench/suite/suite_tables.hpp"
-#include "bench/wording.hpp"
 #include "cli/commands.hpp"
 #include "cli/commands/bench_operands.hpp"
 #include "cli/side_files.hpp"
@@ -15,11 +10,16 @@
 #include "cli/terminal/table.hpp"
 #include "io/output_file.hpp"
 #include "io/still.hpp"
+#include "tools/report/report.hpp"
+#include "tools/suite/records.hpp"
+#include "tools/suite/suite_json.hpp"
+#include "tools/suite/suite_tables.hpp"
+#include "tools/wording.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-std::string table_text(const bench::TextTable& content) {
+std::string table_text(const tools::TextTable& content) {
   Table table(content.rows.front());
   for (std::size_t i = 1; i < content.rows.size(); ++i) {
     std::vector<Cell> row;
@@ -36,14 +36,14 @@ std::string table_text(const bench::TextTable& content) {
   return text;
 }
 
-std::string changes_text(const std::string& baseline, const bench::Changes& changes, bool several_devices) {
+std::string changes_text(const std::string& baseline, const tools::Changes& changes, bool several_devices) {
   Table table({"", "", "", "", ">before", ">now", ""});
   for (const auto& [now, before] : changes.beyond_noise) {
     const double ratio = now.time.median / before.median;
     table.add({several_devices ? now.device : "", now.name, now.input, now.backend,
-               bench::time_text(before.median), bench::time_text(now.time.median),
-               ratio > 1 ? Cell(bench::ratio_text(ratio) + " slower", Style::red)
-                         : Cell(bench::ratio_text(1 / ratio) + " faster", Style::green)});
+               tools::time_text(before.median), tools::time_text(now.time.median),
+               ratio > 1 ? Cell(tools::ratio_text(ratio) + " slower", Style::red)
+                         : Cell(tools::ratio_text(1 / ratio) + " faster", Style::green)});
   }
   const std::string title = fmt::format("Since {}, {} of {} times changed beyond the noise", baseline,
                                         changes.beyond_noise.size(), changes.compared);
@@ -51,16 +51,16 @@ std::string changes_text(const std::string& baseline, const bench::Changes& chan
 }
 
 std::string suites_text(const Options& options, const std::string& image,
-                        const std::vector<bench::SuiteResult>& suites) {
+                        const std::vector<tools::SuiteResult>& suites) {
   std::string text;
-  for (const bench::SuiteResult& suite : suites) {
-    text += fmt::format("device {}: {}\n", suite.device.index, bench::device_text(suite.device));
+  for (const tools::SuiteResult& suite : suites) {
+    text += fmt::format("device {}: {}\n", suite.device.index, tools::device_text(suite.device));
     for (const std::string& note : suite.notes) text += "  " + styled(Style::yellow, note) + "\n";
   }
   text += fmt::format("{} CPU threads · {}median times{}\n", suites.front().cpu_threads,
                       suites.front().filters.empty() ? "" : image + ", mirror-tiled · ",
                       options.clock == "events" ? ", by events for filters on the device" : "");
-  for (const bench::TextTable& table : bench::suite_tables(suites, options.verbose))
+  for (const tools::TextTable& table : tools::suite_tables(suites, options.verbose))
     text += table_text(table);
   return text;
 }
@@ -68,12 +68,12 @@ std::string suites_text(const Options& options, const std::string& image,
 }  // namespace
 
 ExitStatus bench_command(const Options& options) {
-  bench::SuiteRequest request{.sizes = options.sizes,
+  tools::SuiteRequest request{.sizes = options.sizes,
                               .matrix_side = options.matrix_side,
                               .cuda_module = options.cuda_module,
                               .keep_pictures = !options.report.empty()};
   if (!options.clock.empty())
-    request.clock = options.clock == "host" ? bench::Clock::host : bench::Clock::events;
+    request.clock = options.clock == "host" ? tools::Clock::host : tools::Clock::events;
   const BenchOperands operands = bench_operands(options, {"transfers", "matmul", "filters"});
   const auto wanted = [&](const char* section) {
     return options.only.empty() ? !operands.own_chains : std::ranges::count(options.only, section) > 0;
@@ -85,44 +85,44 @@ ExitStatus bench_command(const Options& options) {
   std::vector<std::string> files = operands.files;
   files.insert(files.end(), {options.baseline, options.cuda_module});
   refuse_overwriting({options.report}, files);
-  const std::vector<bench::Record> baseline =
-      options.baseline.empty() ? std::vector<bench::Record>() : bench::read_records(options.baseline);
+  const std::vector<tools::Record> baseline =
+      options.baseline.empty() ? std::vector<tools::Record>() : tools::read_records(options.baseline);
   const std::string& image = operands.image;
   if (!request.filters.empty()) request.image = read_still(image).pixels;
 
   const std::vector<ocl::DeviceInfo> devices = ocl::select_devices(options.device);
-  std::vector<bench::SuiteResult> suites;
+  std::vector<tools::SuiteResult> suites;
   for (const ocl::DeviceInfo& device : devices) {
     request.options = {!options.no_fuse, stored_tuning(device)};
     ActivityBar bar(!options.quiet);
     request.progress = bar.part(suites.size(), devices.size());
-    suites.push_back(bench::run_suite(device, request));
+    suites.push_back(tools::run_suite(device, request));
   }
 
-  bench::Json document = bench::json_of(suites);
+  tools::Json document = tools::json_of(suites);
   document.update({{"cvocl", CVOCL_VERSION}, {"image", image}});
-  const std::vector<bench::Record> records = bench::records_of(document);
+  const std::vector<tools::Record> records = tools::records_of(document);
   std::string changes;
   if (!options.baseline.empty()) {
-    const bench::Changes found = bench::changes_since(baseline, records);
+    const tools::Changes found = tools::changes_since(baseline, records);
     if (found.compared == 0)
       log_warning(options.baseline + " has none of these measurements; use the same options");
-    document["baseline"] = bench::json_of(found);
+    document["baseline"] = tools::json_of(found);
     changes = changes_text(options.baseline, found, suites.size() > 1);
   }
   if (options.json) {
     print_json(document);
   } else if (options.csv) {
-    print(bench::csv_of(records));
+    print(tools::csv_of(records));
     if (!changes.empty()) log_info(changes);
   } else {
     print(suites_text(options, image, suites) + changes);
   }
   if (!options.report.empty()) {
-    write_text_file(options.report, bench::bench_page(image, suites));
+    write_text_file(options.report, tools::bench_page(image, suites));
     log_info("wrote " + options.report);
   }
-  if (std::ranges::all_of(suites, &bench::SuiteResult::within_tolerance)) return ExitStatus::done;
+  if (std::ranges::all_of(suites, &tools::SuiteResult::within_tolerance)) return ExitStatus::done;
   log_error("some results are out of tolerance; `cvocl doctor` checks every filter");
   return ExitStatus::wrong_pixels;
 }

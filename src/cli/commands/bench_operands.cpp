@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 #include "io/still.hpp"
 #include "io/test_input.hpp"
 
@@ -34,7 +34,7 @@ BenchOperands bench_operands(const Options& options, std::vector<std::string> se
 
   const auto wanted = [&](const std::string& name) { return std::ranges::count(options.only, name) > 0; };
   const bool whole_table = !operands.own_chains && (options.only.empty() || wanted("filters"));
-  for (const bench::FilterCase& filter : bench::standard_cases()) {
+  for (const tools::FilterCase& filter : tools::standard_cases()) {
     const std::string name = filter.chain.substr(0, filter.chain.find_first_of(":,"));
     if (std::ranges::count(sections, name) == 0) sections.push_back(name);
     if (whole_table || wanted(name)) operands.filters.push_back(filter);

@@ -2,14 +2,14 @@
 
 // What `bench` and `tune` are asked to measure.
 
-#include "bench/suite/filter_bench.hpp"
 #include "cli/options/options.hpp"
+#include "tools/suite/filter_bench.hpp"
 
 namespace cvocl::cli {
 
 struct BenchOperands {
   /// The user's chains and the rows that --only names, or else the standard table.
-  std::vector<bench::FilterCase> filters;
+  std::vector<tools::FilterCase> filters;
   /// Whether the user named chains.
   bool own_chains = false;
   /// The last one named, or a test picture.

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "bench/doctor/kernel_check.hpp"
-#include "bench/json.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "ocl/build_error.hpp"
+#include "tools/doctor/kernel_check.hpp"
+#include "tools/json.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using bench::Json;
+using tools::Json;
 
 struct Verdict {
   ExitStatus status;
@@ -19,7 +19,7 @@ struct Verdict {
   std::string error;
 };
 
-Verdict verdict_on(const bench::DeviceCheck& check) {
+Verdict verdict_on(const tools::DeviceCheck& check) {
   try {
     if (check.failure) std::rethrow_exception(check.failure);
   } catch (const ocl::BuildError& error) {
@@ -27,7 +27,7 @@ Verdict verdict_on(const bench::DeviceCheck& check) {
   } catch (const DeviceError& error) {
     return {ExitStatus::device_unavailable, "does not run", error.what()};
   }
-  if (std::ranges::any_of(check.findings, &bench::DeviceCheck::Finding::serious)) {
+  if (std::ranges::any_of(check.findings, &tools::DeviceCheck::Finding::serious)) {
     return {ExitStatus::wrong_pixels, "doubtful pixels"};
   }
   return {ExitStatus::done, "ok"};
@@ -46,29 +46,29 @@ std::vector<ParsedChain> chains_to_check(const std::string& text) {
   return chains;
 }
 
-Json json_of(const bench::KernelCheck& check) {
+Json json_of(const tools::KernelCheck& check) {
   Json devices = Json::array();
-  for (const bench::DeviceCheck& result : check.devices) {
+  for (const tools::DeviceCheck& result : check.devices) {
     const Verdict verdict = verdict_on(result);
     Json findings = Json::array();
     for (const auto& finding : result.findings)
       findings.push_back({{"level", finding.serious ? "problem" : "note"}, {"text", finding.text}});
-    devices.push_back({{"device", bench::json_of(result.device)},
+    devices.push_back({{"device", tools::json_of(result.device)},
                        {"verdict", verdict.words},
-                       {"error", bench::or_null(verdict.error)},
+                       {"error", tools::or_null(verdict.error)},
                        {"findings", findings}});
   }
   return {{"chain", to_string(check.chain)}, {"devices", devices}};
 }
 
-std::string text_of(const bench::KernelCheck& check) {
+std::string text_of(const tools::KernelCheck& check) {
   std::vector<std::string> pictures;
   pictures.reserve(check.pictures.size());
   for (const Shape& shape : check.pictures) pictures.emplace_back(to_string(shape));
   std::string text =
       fmt::format("{} on {}\n", styled(Style::bold, to_string(check.chain)), fmt::join(pictures, " and "));
   bool all_well = true;
-  for (const bench::DeviceCheck& result : check.devices) {
+  for (const tools::DeviceCheck& result : check.devices) {
     const Verdict verdict = verdict_on(result);
     const bool well = verdict.status == ExitStatus::done;
     all_well = all_well && well;
@@ -91,10 +91,10 @@ ExitStatus check_command(const Options& options) {
   ExitStatus status = ExitStatus::done;
   Json checks = Json::array();
   for (const ParsedChain& chain : chains) {
-    const bench::KernelCheck check = bench::check_kernels(chain, devices);
+    const tools::KernelCheck check = tools::check_kernels(chain, devices);
     checks.push_back(json_of(check));
     if (!options.json) print(text_of(check));
-    for (const bench::DeviceCheck& result : check.devices) {
+    for (const tools::DeviceCheck& result : check.devices) {
       const Verdict verdict = verdict_on(result);
       if (!verdict.error.empty()) log_error(verdict.error);
       // The lower statuses are the more basic faults.

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "bench/json.hpp"
-#include "bench/wording.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal/table.hpp"
 #include "core/error.hpp"
 #include "io/camera.hpp"
+#include "tools/json.hpp"
+#include "tools/wording.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -26,7 +26,7 @@ std::string extension_lines(const std::vector<std::string>& extensions, const st
 }
 
 std::string device_lines(const ocl::DeviceInfo& device, bool is_default, bool verbose) {
-  using bench::bytes_text;
+  using tools::bytes_text;
   const std::string indent(6, ' ');
   std::string text =
       fmt::format("{} {:>2}  {}{}\n", styled(Style::green, is_default ? "*" : " "), device.index,
@@ -63,15 +63,15 @@ std::string camera_lines(const Camera& camera) {
   return text;
 }
 
-bench::Json json_of(const Camera& camera) {
-  bench::Json modes = bench::Json::array();
+tools::Json json_of(const Camera& camera) {
+  tools::Json modes = tools::Json::array();
   for (const auto& [format, compressed, size, fps] : camera.modes) {
     modes.push_back({{"format", format}, {"width", size.width}, {"height", size.height}, {"fps", fps}});
   }
   return {{"index", camera.index},
           {"name", camera.name},
           {"path", camera.device()},
-          {"error", bench::or_null(camera.problem)},
+          {"error", tools::or_null(camera.problem)},
           {"modes", modes}};
 }
 
@@ -80,10 +80,10 @@ bench::Json json_of(const Camera& camera) {
 ExitStatus devices_command(const Options& options) {
   const std::optional<int> chosen = default_device(options);
   if (options.json) {
-    bench::Json document{{"platforms", bench::Json::array()}};
+    tools::Json document{{"platforms", tools::Json::array()}};
     for (const auto& platform : ocl::platforms())
-      document["platforms"].push_back(bench::json_of(platform, chosen));
-    document["cameras"] = bench::Json::array();
+      document["platforms"].push_back(tools::json_of(platform, chosen));
+    document["cameras"] = tools::Json::array();
     for (const Camera& camera : list_cameras()) document["cameras"].push_back(json_of(camera));
     print_json(document);
     return ExitStatus::done;

@@ -4,19 +4,19 @@
 #include <algorithm>
 #include <array>
 
-#include "bench/doctor/self_check.hpp"
 #include "cli/commands.hpp"
 #include "cli/options/option_values.hpp"
 #include "cli/stored_tuning.hpp"
 #include "cli/terminal/activity_bar.hpp"
 #include "cli/terminal/table.hpp"
+#include "tools/doctor/self_check.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using bench::FilterCheck;
-using bench::Finding;
-using bench::Json;
+using tools::FilterCheck;
+using tools::Finding;
+using tools::Json;
 using Status = FilterCheck::Status;
 
 constexpr std::array kLevelNames{"ok", "note", "problem"};
@@ -62,16 +62,16 @@ class Doctor {
  public:
   explicit Doctor(const Options& options) : options_(options), chains_(options.inputs) {
     for (const std::string& chain : chains_) parse_chain(chain);
-    if (chains_.empty() && !options.no_check) chains_ = bench::every_filter(folder_.emplace().path());
+    if (chains_.empty() && !options.no_check) chains_ = tools::every_filter(folder_.emplace().path());
   }
 
   ExitStatus run() {
     const double patience = options_.timeout.value_or(120);
-    const bench::Setup setup = bench::observe_setup(options_.timeout.value_or(kStartPatienceSeconds));
+    const tools::Setup setup = tools::observe_setup(options_.timeout.value_or(kStartPatienceSeconds));
     describe(setup);
-    const bench::SoundDriversOnly drivers(setup);
-    const bench::SelfCheck self_check{drivers, patience};
-    const bench::Inventory inventory =
+    const tools::SoundDriversOnly drivers(setup);
+    const tools::SelfCheck self_check{drivers, patience};
+    const tools::Inventory inventory =
         self_check.inventory(options_.device.empty() ? "all" : options_.device);
     document_["platforms"] = inventory.platforms;
     if (!inventory.failure.empty()) {
@@ -101,7 +101,7 @@ class Doctor {
     }
   }
 
-  void describe(const bench::Setup& setup) {
+  void describe(const tools::Setup& setup) {
     utsname system{};
     uname(&system);
     document_ = {{"cvocl", CVOCL_VERSION},
@@ -109,10 +109,10 @@ class Doctor {
                  {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
                  {"environment", setup.variables}};
     say(styled(Style::bold, "Set-up") + "\n");
-    for (const Finding& finding : bench::diagnose(setup)) add(finding);
+    for (const Finding& finding : tools::diagnose(setup)) add(finding);
   }
 
-  void examine(const bench::SelfCheck& self_check, const Json& device) {
+  void examine(const tools::SelfCheck& self_check, const Json& device) {
     const auto text = [&](const char* key) { return device.at(key).get<std::string>(); };
     const int index = device.at("index");
     say(fmt::format("\n{} ({}, {}, driver {})\n",
@@ -127,7 +127,7 @@ class Doctor {
     say(checks_text(checks, options_.verbose));
     for (const FilterCheck& check : checks) {
       document_["devices"].back()["checks"].push_back(
-          {{"chain", check.stage}, {"status", bench::to_string(check.status)}, {"detail", check.detail}});
+          {{"chain", check.stage}, {"status", tools::to_string(check.status)}, {"detail", check.detail}});
       if (check.status == Status::right) continue;
       status_ = std::max(status_, check.status == Status::wrong_pixels ? ExitStatus::wrong_pixels
                                                                        : ExitStatus::device_unavailable);
@@ -136,7 +136,7 @@ class Doctor {
 
   const Options& options_;
   std::vector<std::string> chains_;
-  std::optional<bench::TemporaryFolder> folder_;
+  std::optional<tools::TemporaryFolder> folder_;
   Json document_;
   ExitStatus status_ = ExitStatus::done;
 };

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "bench/json.hpp"
-#include "bench/wording.hpp"
 #include "cli/commands.hpp"
 #include "cli/job/job_options.hpp"
 #include "cli/job/video_command.hpp"
 #include "cli/stored_tuning.hpp"
 #include "cli/terminal/table.hpp"
-#include "engine/codegen.hpp"
-#include "pipeline/files/outline.hpp"
-#include "pipeline/video/video_job.hpp"
+#include "jobs/files/outline.hpp"
+#include "jobs/video/video_job.hpp"
+#include "plan/codegen.hpp"
+#include "tools/json.hpp"
+#include "tools/wording.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -50,7 +50,7 @@ void outline(const Options& options, const FileJob& job, Explanation& result) {
   if (tasks.empty()) throw IoError(request.inputs.front() + " holds no image");
   result.input = tasks.front().input;
   if (tasks.front().video) {
-    const Footage footage(result.input, job.video, job.read, false);
+    const VideoInput footage(result.input, job.video, job.read, false);
     result.job = {*job.chain, bind_chain(*job.chain, footage.upright_shape()), footage.frames_to_filter()};
     result.choice = choose_video_backend(job, tasks.front(), footage);
   } else {
@@ -80,7 +80,7 @@ void plan_launches(const FileJob& job, Explanation& result) {
   MemoryLimits limits = job.run.limits;
   Target target;
   if (result.device) {
-    target = Target::of(*result.device);
+    target = target_of(*result.device);
     options.tuning = stored_tuning(*result.device);
     limits.total = std::min<std::size_t>(limits.total, result.device->global_memory);
     limits.allocation = result.device->max_allocation;
@@ -112,23 +112,23 @@ void plan_launches(const FileJob& job, Explanation& result) {
   }
 }
 
-bench::Json json_of(const Options& options, const Explanation& result) {
-  bench::Json document{{"chain", options.chain},
-                       {"input", bench::json_of(result.job.stages.front().input)},
-                       {"output", bench::json_of(result.job.stages.back().output)},
-                       {"frames", bench::or_null(result.job.frames)},
+tools::Json json_of(const Options& options, const Explanation& result) {
+  tools::Json document{{"chain", options.chain},
+                       {"input", tools::json_of(result.job.stages.front().input)},
+                       {"output", tools::json_of(result.job.stages.back().output)},
+                       {"frames", tools::or_null(result.job.frames)},
                        {"backend", to_string(result.choice.backend)},
                        {"reason", result.choice.reason},
-                       {"device", result.device ? bench::json_of(*result.device) : bench::Json()},
+                       {"device", result.device ? tools::json_of(*result.device) : tools::Json()},
                        {"device_bytes", result.device_bytes},
                        {"notes", result.notes},
-                       {"passes", bench::Json::array()}};
+                       {"passes", tools::Json::array()}};
   for (const Launch& launch : result.launches) {
-    bench::Json pass{{"steps", launch.steps},
+    tools::Json pass{{"steps", launch.steps},
                      {"kernel", launch.pass.tuning_key},
-                     {"input", bench::json_of(launch.input)},
-                     {"output", launch.output ? bench::json_of(*launch.output) : bench::Json()},
-                     {"tiling", bench::json_of(launch.pass.tiling)},
+                     {"input", tools::json_of(launch.input)},
+                     {"output", launch.output ? tools::json_of(*launch.output) : tools::Json()},
+                     {"tiling", tools::json_of(launch.pass.tiling)},
                      {"tuned", launch.tuned}};
     if (options.source) pass["source"] = launch.source;
     document["passes"].push_back(pass);
@@ -145,7 +145,7 @@ std::string text_of(const Options& options, const Explanation& result) {
       fmt::format("It would run on {}: {}.", to_string(result.choice.backend), result.choice.reason), "");
   const std::size_t count = result.launches.size();
   text += fmt::format("\n\nOn tuned it is {} pass{} in {} of device memory, for {}:\n", count,
-                      count == 1 ? "" : "es", bench::bytes_text(result.device_bytes),
+                      count == 1 ? "" : "es", tools::bytes_text(result.device_bytes),
                       result.device ? result.device->name : "a typical GPU");
   Table table({">", "steps", "writes", "work-item", "group", ""});
   for (std::size_t i = 0; i < count; ++i) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "bench/json.hpp"
+#include "tools/json.hpp"
 
 namespace cvocl::cli {
 
@@ -21,21 +21,21 @@ std::string default_text(const Param& param) {
   return param.fallback.value_or(param.required() ? "required" : "");
 }
 
-bench::Json filter_json(const Filter& filter) {
-  bench::Json params = bench::Json::array();
+tools::Json filter_json(const Filter& filter) {
+  tools::Json params = tools::Json::array();
   for (const Param& param : filter.params) {
-    bench::Json json{{"name", param.name},
+    tools::Json json{{"name", param.name},
                      {"type", to_string(param.kind)},
                      {"help", param.help},
                      {"required", param.required()},
-                     {"default", bench::or_null(param.fallback)}};
+                     {"default", tools::or_null(param.fallback)}};
     if (param.kind == Param::Kind::choice) {
       json["choices"] = param.choices;
     } else if (param.kind != Param::Kind::text) {
-      json["default"] = bench::or_null(parse_number(param.fallback.value_or("")));
+      json["default"] = tools::or_null(parse_number(param.fallback.value_or("")));
       if (param.count > 1) {
         json["count"] = param.count;
-        json["default"] = bench::or_null(parse_numbers(param.fallback.value_or("")));
+        json["default"] = tools::or_null(parse_numbers(param.fallback.value_or("")));
       }
       json["min"] = param.min;
       json["max"] = param.max;

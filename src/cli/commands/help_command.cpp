@@ -7,7 +7,7 @@
 #include "cli/options/option_table.hpp"
 #include "cli/terminal/table.hpp"
 #include "core/error.hpp"
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 
 namespace cvocl::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/commands.hpp"
 #include "cli/terminal/console.hpp"
 #include "core/error.hpp"
-#include "engine/chain.hpp"
 #include "filters/user/user_filter.hpp"
+#include "graph/chain.hpp"
 #include "io/output_file.hpp"
 
 namespace cvocl::cli {

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "bench/json.hpp"
-#include "bench/tuning/tuner.hpp"
-#include "bench/wording.hpp"
 #include "cli/commands.hpp"
 #include "cli/commands/bench_operands.hpp"
 #include "cli/stored_tuning.hpp"
@@ -13,11 +10,14 @@
 #include "cli/terminal/table.hpp"
 #include "filters/registry.hpp"
 #include "io/still.hpp"
+#include "tools/json.hpp"
+#include "tools/tuning/tuner.hpp"
+#include "tools/wording.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using bench::KernelTuning;
+using tools::KernelTuning;
 using Status = KernelTuning::Status;
 
 const char* status_text(Status status) {
@@ -25,7 +25,7 @@ const char* status_text(Status status) {
   return kTexts.at(static_cast<std::size_t>(status));
 }
 
-bench::TuneRequest tune_request(const Options& options, const ocl::DeviceInfo& device) {
+tools::TuneRequest tune_request(const Options& options, const ocl::DeviceInfo& device) {
   BenchOperands operands = bench_operands(options, {});
   if (!operands.own_chains && options.only.empty()) {
     // Common jobs on colour photographs whose kernels the standard table lacks.
@@ -38,12 +38,12 @@ bench::TuneRequest tune_request(const Options& options, const ocl::DeviceInfo& d
   const cv::Size size = options.tuning_size.value_or(operands.size.value_or(usual));
   const cv::Mat image = read_still(operands.image).pixels;
 
-  bench::TuneRequest request;
+  tools::TuneRequest request;
   request.budget_seconds = options.budget.value_or(request.budget_seconds);
   std::map<std::optional<int>, cv::Mat> pictures;
-  for (const bench::FilterCase& filter : operands.filters) {
+  for (const tools::FilterCase& filter : operands.filters) {
     cv::Mat& picture = pictures[filter.channels];
-    if (picture.empty()) picture = bench::picture_for(filter, image, size);
+    if (picture.empty()) picture = tools::picture_for(filter, image, size);
     request.workloads.push_back({filter.chain, parse_chain(filter.chain), picture});
   }
   for (const Filter& filter : builtin_filters()) {
@@ -68,7 +68,7 @@ std::string kernels_text(const std::vector<KernelTuning>& kernels) {
     std::vector<Cell> row{kernel.key,
                           kernel.workload,
                           tiling_text(kernel.standard),
-                          timed ? bench::time_text(kernel.standard_time.median) : "",
+                          timed ? tools::time_text(kernel.standard_time.median) : "",
                           timed ? "the default" : "",
                           "",
                           "",
@@ -76,8 +76,8 @@ std::string kernels_text(const std::vector<KernelTuning>& kernels) {
                           kernel.rejected > 0 ? std::to_string(kernel.rejected) : ""};
     if (kernel.winner) {
       row[4] = tiling_text(*kernel.winner);
-      row[5] = bench::time_text(kernel.winner_time.median);
-      row[6] = {bench::ratio_text(kernel.standard_time.median / kernel.winner_time.median), Style::green};
+      row[5] = tools::time_text(kernel.winner_time.median);
+      row[6] = {tools::ratio_text(kernel.standard_time.median / kernel.winner_time.median), Style::green};
     }
     if (kernel.status != Status::searched) {
       row.emplace_back(status_text(kernel.status),
@@ -89,27 +89,27 @@ std::string kernels_text(const std::vector<KernelTuning>& kernels) {
          styled(Style::dim, "  A shape is a work-item's span x rows, in a group of work-items.") + "\n";
 }
 
-bench::Json kernels_json(const std::vector<KernelTuning>& kernels) {
-  bench::Json list = bench::Json::array();
+tools::Json kernels_json(const std::vector<KernelTuning>& kernels) {
+  tools::Json list = tools::Json::array();
   for (const KernelTuning& kernel : kernels) {
     list.push_back({{"kernel", kernel.key},
                     {"chain", kernel.workload},
                     {"status", status_text(kernel.status)},
-                    {"default", bench::json_of(kernel.standard)},
-                    {"winner", kernel.winner ? bench::json_of(*kernel.winner) : bench::Json()},
+                    {"default", tools::json_of(kernel.standard)},
+                    {"winner", kernel.winner ? tools::json_of(*kernel.winner) : tools::Json()},
                     {"tried", kernel.tried},
                     {"rejected", kernel.rejected}});
     if (kernel.standard_time.runs == 0) continue;
-    list.back().update({{"default_ms", bench::json_of(kernel.standard_time)},
-                        {"tuned_ms", bench::json_of(kernel.winner_time)}});
+    list.back().update({{"default_ms", tools::json_of(kernel.standard_time)},
+                        {"tuned_ms", tools::json_of(kernel.winner_time)}});
   }
   return list;
 }
 
 std::vector<KernelTuning> tune_device(const Options& options, const ocl::DeviceInfo& info) {
-  bench::TuneRequest request = tune_request(options, info);
+  tools::TuneRequest request = tune_request(options, info);
   request.start = stored_tuning(info);
-  const bench::TuningStore store = tuning_store(info);
+  const tools::TuningStore store = tuning_store(info);
   // A folder that cannot be written is found now, and an interrupted search keeps what it has.
   store.update({});
   request.finished = [&](const KernelTuning& kernel) { store.update({{kernel.key, kernel.winner}}); };
@@ -117,7 +117,7 @@ std::vector<KernelTuning> tune_device(const Options& options, const ocl::DeviceI
   request.progress = bar.part();
   ocl::Device device(info);
   const ocl::Binding binding(device);
-  return bench::tune(device, request);
+  return tools::tune(device, request);
 }
 
 std::string closing_text(const std::vector<KernelTuning>& kernels, const std::string& path) {
@@ -135,11 +135,11 @@ std::string closing_text(const std::vector<KernelTuning>& kernels, const std::st
 
 ExitStatus tune_command(const Options& options) {
   ExitStatus status = ExitStatus::done;
-  bench::Json document;
+  tools::Json document;
   for (const ocl::DeviceInfo& device : ocl::select_devices(options.device)) {
-    const bench::TuningStore store = tuning_store(device);
-    bench::Json json{{"device", bench::json_of(device)}, {"file", store.path().string()}};
-    std::string text = fmt::format("device {}: {}\n", device.index, bench::device_text(device));
+    const tools::TuningStore store = tuning_store(device);
+    tools::Json json{{"device", tools::json_of(device)}, {"file", store.path().string()}};
+    std::string text = fmt::format("device {}: {}\n", device.index, tools::device_text(device));
     if (options.reset) {
       const bool removed = store.remove();
       json["removed"] = removed;

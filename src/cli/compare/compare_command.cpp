@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "bench/compare/differences.hpp"
-#include "bench/compare/findings.hpp"
-#include "bench/report/report.hpp"
-#include "bench/wording.hpp"
 #include "cli/compare/compare_table.hpp"
 #include "cli/job/job_options.hpp"
 #include "cli/side_files.hpp"
@@ -13,30 +9,34 @@
 #include "cli/terminal/activity_bar.hpp"
 #include "cli/terminal/table.hpp"
 #include "io/output_file.hpp"
+#include "tools/compare/differences.hpp"
+#include "tools/compare/findings.hpp"
+#include "tools/report/report.hpp"
+#include "tools/wording.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using bench::time_text;
+using tools::time_text;
 
 /// Strips would put transfers into the compute time.
-void refuse_unless_it_fits(const Options& options, const bench::CompareRequest& request) {
+void refuse_unless_it_fits(const Options& options, const tools::CompareRequest& request) {
   for (const ocl::DeviceInfo& device : request.devices) {
     const MemoryNeed need =
-        device_memory_need(Backend::tuned, request.stages, Target::of(device), {!options.no_fuse});
+        device_memory_need(Backend::tuned, request.stages, target_of(device), {!options.no_fuse});
     const std::size_t limit = options.max_device_memory.value_or(device.global_memory);
     if (need.total <= limit && need.allocation <= device.max_allocation) continue;
     throw DeviceError(
         fmt::format("--compare times whole images, and this one needs {} on {}, which {}; compare a "
                     "smaller image",
-                    bench::bytes_text(need.total), device.name,
+                    tools::bytes_text(need.total), device.name,
                     options.max_device_memory ? "--max-device-memory forbids" : "has too little"));
   }
 }
 
-void refuse_cpu_stages(const bench::Comparison& comparison) {
-  for (const bench::DeviceComparison& device : comparison.devices) {
-    for (const bench::BackendResult& row : device.rows) {
+void refuse_cpu_stages(const tools::Comparison& comparison) {
+  for (const tools::DeviceComparison& device : comparison.devices) {
+    for (const tools::BackendResult& row : device.rows) {
       if (row.backend == Backend::cpu || row.cpu_stages().empty()) continue;
       throw DeviceError(fmt::format("--strict: {} ran {} on the CPU", to_string(row.backend),
                                     fmt::join(row.cpu_stages(), ", ")));
@@ -45,14 +45,14 @@ void refuse_cpu_stages(const bench::Comparison& comparison) {
 }
 
 /// The row furthest from the reference: tuned's on any device, or umat's where tuned is exact.
-const bench::BackendResult& row_to_draw(const bench::Comparison& comparison) {
-  const auto rank = [](const bench::BackendResult& row) {
+const tools::BackendResult& row_to_draw(const tools::Comparison& comparison) {
+  const auto rank = [](const tools::BackendResult& row) {
     const double gap = row.difference.value_or(Difference()).max_levels;
     return std::tuple(gap > 0, row.backend == Backend::tuned, gap);
   };
-  const bench::BackendResult* furthest = &comparison.devices.front().tuned();
-  for (const bench::DeviceComparison& device : comparison.devices) {
-    for (const bench::BackendResult& row : device.rows) {
+  const tools::BackendResult* furthest = &comparison.devices.front().tuned();
+  for (const tools::DeviceComparison& device : comparison.devices) {
+    for (const tools::BackendResult& row : device.rows) {
       if (rank(row) > rank(*furthest)) furthest = &row;
     }
   }
@@ -103,7 +103,7 @@ class ImageComparison {
  private:
   void read() {
     start_codecs();
-    decode_ms_ = bench::elapsed_ms([&] { still_ = read_still(task_.input, job_.read); });
+    decode_ms_ = tools::elapsed_ms([&] { still_ = read_still(task_.input, job_.read); });
     if (still_.page_count > 1) {
       still_.warnings.push_back(
           fmt::format("--compare takes only the first of its {} pages", still_.page_count));
@@ -113,7 +113,7 @@ class ImageComparison {
 
   void measure() {
     const Shape shape = Shape::of(still_.pixels);
-    bench::CompareRequest request{.stages = bind_chain(*job_.chain, shape),
+    tools::CompareRequest request{.stages = bind_chain(*job_.chain, shape),
                                   .against = bind_chain(against_, shape),
                                   .input = still_.pixels,
                                   .effort = {.runs = options_.runs},
@@ -121,7 +121,7 @@ class ImageComparison {
     // With no CPU to check a user's kernel against, the devices check each other.
     const bool all = options_.device.empty() && !runs_on_cpu(request.stages);
     start_ms_ =
-        bench::elapsed_ms([&] { request.devices = ocl::select_devices(all ? "all" : options_.device); });
+        tools::elapsed_ms([&] { request.devices = ocl::select_devices(all ? "all" : options_.device); });
     if (all) {
       const int first = ocl::select_devices("").front().index;
       std::stable_partition(request.devices.begin(), request.devices.end(),
@@ -131,43 +131,43 @@ class ImageComparison {
     for (const ocl::DeviceInfo& device : request.devices)
       plans_[device.index] = {!options_.no_fuse, stored_tuning(device)};
     request.plan_options = [&](const ocl::DeviceInfo& device) { return plans_.at(device.index); };
-    comparison_ = bench::compare(request);
+    comparison_ = tools::compare(request);
     start_ms_ += comparison_.devices.front().open_ms;
   }
 
   void write_files() {
     if (task_.action == FileTask::Action::filter && !task_.output.empty()) write_output();
     if (!options_.diff.empty()) {
-      const bench::BackendResult& row = row_to_draw(comparison_);
-      const cv::Mat picture = bench::draw_difference(row.output, comparison_.reference);
+      const tools::BackendResult& row = row_to_draw(comparison_);
+      const cv::Mat picture = tools::draw_difference(row.output, comparison_.reference);
       log_warnings(options_.diff, write_still(options_.diff, picture, {}, {.quality = 100}));
       written_.push_back(fmt::format("{} ({} against the reference)", options_.diff, to_string(row.backend)));
     }
     if (!options_.report.empty()) {
-      write_text_file(options_.report, bench::comparison_page(options_.chain, task_.input, still_.pixels,
+      write_text_file(options_.report, tools::comparison_page(options_.chain, task_.input, still_.pixels,
                                                               comparison_, sweeps()));
       written_.push_back(options_.report);
     }
   }
 
   void write_output() {
-    const bench::DeviceComparison& device = comparison_.devices.front();
+    const tools::DeviceComparison& device = comparison_.devices.front();
     const bool umat =
         options_.backend == Backend::umat && against_.empty() && device.row(Backend::umat) != nullptr;
-    const bench::BackendResult& row = umat ? *device.row(Backend::umat) : device.tuned();
+    const tools::BackendResult& row = umat ? *device.row(Backend::umat) : device.tuned();
     WriteOptions write = job_.write;
     write.format = task_.format != nullptr ? task_.format : &find_format("png");
     Warnings warnings;
     encode_ms_ =
-        bench::elapsed_ms([&] { warnings = write_still(task_.output, row.output, still_.metadata, write); });
+        tools::elapsed_ms([&] { warnings = write_still(task_.output, row.output, still_.metadata, write); });
     bar_.erase();
     log_warnings(task_.output, warnings);
     written_.push_back(fmt::format("{} (from {})", task_.output, to_string(row.backend)));
   }
 
   /// The chain on this image cropped and mirror-tiled, for the report's chart.
-  std::vector<bench::SuiteResult> sweeps() {
-    bench::SuiteRequest request;
+  std::vector<tools::SuiteResult> sweeps() {
+    tools::SuiteRequest request;
     request.transfers = request.matmul = false;
     request.image = still_.pixels;
     request.progress = bar_.part();
@@ -179,21 +179,21 @@ class ImageComparison {
       if (scale == 1 || (scaled.area() >= 64 * 64 && (scale < 1 || scaled.area() <= 3840 * 2160)))
         request.sizes.push_back(scaled);
     }
-    std::vector<bench::SuiteResult> results;
-    for (const bench::DeviceComparison& device : comparison_.devices) {
+    std::vector<tools::SuiteResult> results;
+    for (const tools::DeviceComparison& device : comparison_.devices) {
       request.options = plans_.at(device.device.index);
-      results.push_back(bench::run_suite(device.device, request));
+      results.push_back(tools::run_suite(device.device, request));
     }
     return results;
   }
 
   void print_document() const {
-    bench::Json document{{"chain", options_.chain}, {"input", bench::json_of(Shape::of(still_.pixels))}};
+    tools::Json document{{"chain", options_.chain}, {"input", tools::json_of(Shape::of(still_.pixels))}};
     document["input"]["path"] = task_.input;
     if (!against_.empty()) document["against"] = options_.against;
-    document.update(bench::json_of(comparison_));
+    document.update(tools::json_of(comparison_));
     document.update({{"decode_ms", decode_ms_},
-                     {"encode_ms", bench::or_null(encode_ms_)},
+                     {"encode_ms", tools::or_null(encode_ms_)},
                      {"opencl_start_ms", start_ms_}});
     if (frame_ != nullptr) frame_->amend(document);
     print_json(document);
@@ -223,7 +223,7 @@ class ImageComparison {
   ParsedChain against_;
   Still still_;
   std::map<int, PlanOptions> plans_;
-  bench::Comparison comparison_;
+  tools::Comparison comparison_;
   double decode_ms_ = 0;
   double start_ms_ = 0;
   std::optional<double> encode_ms_;

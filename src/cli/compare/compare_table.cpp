@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/compare/findings.hpp"
-#include "bench/wording.hpp"
 #include "cli/terminal/table.hpp"
+#include "tools/compare/findings.hpp"
+#include "tools/wording.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using bench::BackendResult;
-using bench::time_text;
+using tools::BackendResult;
+using tools::time_text;
 
 constexpr int kBarWidth = 24;
 
@@ -27,14 +27,14 @@ std::string bar(const BackendResult& row, double longest_ms) {
 }
 
 Cell speedup_cell(const BackendResult& row, std::optional<double> speedup) {
-  if (speedup) return {bench::ratio_text(*speedup), *speedup > 1 ? Style::green : Style::yellow};
+  if (speedup) return {tools::ratio_text(*speedup), *speedup > 1 ? Style::green : Style::yellow};
   if (row.backend == Backend::cpu || row.cpu_stages().empty()) return {};
   return {"on CPU", Style::yellow};
 }
 
 Cell pixels_cell(const BackendResult& row, bool wrong) {
   if (!row.difference) return {"reference", Style::dim};
-  return {bench::difference_text(*row.difference), wrong ? Style::red : Style::plain};
+  return {tools::difference_text(*row.difference), wrong ? Style::red : Style::plain};
 }
 
 std::string places_text(const BackendResult& row) {
@@ -44,7 +44,7 @@ std::string places_text(const BackendResult& row) {
   return fmt::format("device, but {} on the CPU", fmt::join(on_cpu, ", "));
 }
 
-std::string device_tables(const bench::DeviceComparison& comparison, double longest_ms, int cpu_threads) {
+std::string device_tables(const tools::DeviceComparison& comparison, double longest_ms, int cpu_threads) {
   Table times({"", ">compute", ">", ">speed-up", ">total", ">speed-up", "█ compute  ░ transfers", "pixels"});
   Table details({"", ">upload", ">by events", ">download", ">first run", ">runs", "ran on"});
   for (const BackendResult& row : comparison.rows) {
@@ -74,12 +74,12 @@ std::string device_tables(const bench::DeviceComparison& comparison, double long
   }
   return fmt::format(
       "{}\n{}\n{}\n", times.text(), details.text(),
-      styled(comparison.faults.empty() ? Style::bold : Style::red, bench::verdict(comparison)));
+      styled(comparison.faults.empty() ? Style::bold : Style::red, tools::verdict(comparison)));
 }
 
 }  // namespace
 
-std::string compare_tables(const bench::Comparison& comparison) {
+std::string compare_tables(const tools::Comparison& comparison) {
   // One scale for all devices, so that their bars can be compared.
   double longest_ms = 0;
   for (const auto& device : comparison.devices) {
@@ -88,7 +88,7 @@ std::string compare_tables(const bench::Comparison& comparison) {
   std::string text;
   for (const auto& device : comparison.devices) {
     if (comparison.devices.size() > 1) text += fmt::format("\ndevice {}: ", device.device.index);
-    text += bench::device_text(device.device) + "\n\n";
+    text += tools::device_text(device.device) + "\n\n";
     text += device_tables(device, longest_ms, comparison.cpu_threads);
   }
   return text;

@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "bench/compare/job_race.hpp"
 #include "cli/terminal/progress_bar.hpp"
 #include "cli/terminal/table.hpp"
+#include "tools/compare/job_race.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-std::string table_of(const bench::JobRace& race) {
+std::string table_of(const tools::JobRace& race) {
   constexpr int kBarWidth = 24;
-  const double fastest = std::ranges::max(race.rows, {}, &bench::JobRow::rate).rate();
+  const double fastest = std::ranges::max(race.rows, {}, &tools::JobRow::rate).rate();
   Table table({"backend", ">seconds", ">images/s", ">vs cpu", "", ""});
-  for (const bench::JobRow& row : race.rows) {
+  for (const tools::JobRow& row : race.rows) {
     const std::string name(to_string(row.backend));
     if (!row.ran()) {
       table.add({name, "", "", "", "", "did not run: " + row.problem});
@@ -54,7 +54,7 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
   }
   const int runs = options.runs.value_or(1);
   ProgressBar progress(3 * images * runs, "images", !options.quiet);
-  const bench::JobRace race = bench::race_job(job, tasks, runs, [&] { progress.advance(); });
+  const tools::JobRace race = tools::race_job(job, tasks, runs, [&] { progress.advance(); });
   progress.erase();
   for (const auto& [input, failure] : race.failures)
     status = std::max(status, report_file_failure(input, failure));
@@ -64,16 +64,16 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
     print_json({{"chain", to_string(*job.chain)},
                 {"images", images},
                 {"cpu_threads", usable_cores()},
-                {"device", bench::json_of(race.devices.front())},
+                {"device", tools::json_of(race.devices.front())},
                 {"device_count", devices},
-                {"backends", bench::json_of(race)},
-                {"verdict", bench::verdict(race)}});
+                {"backends", tools::json_of(race)},
+                {"verdict", tools::verdict(race)}});
   } else {
     print(fmt::format(
         "{} on {} images, whole job with codecs and OpenCL's start-up\n{}{}; {} cores\n\n{}\n{}\n",
         to_string(*job.chain), images, race.devices.front().name,
         devices > 1 ? fmt::format(" and {} more", devices - 1) : "", usable_cores(), table_of(race),
-        styled(Style::bold, bench::verdict(race))));
+        styled(Style::bold, tools::verdict(race))));
   }
   return status;
 }

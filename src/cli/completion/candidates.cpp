@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "bench/suite/filter_bench.hpp"
 #include "cli/options/option_table.hpp"
 #include "cli/options/option_values.hpp"
 #include "io/still_format.hpp"
 #include "ocl/devices.hpp"
+#include "tools/suite/filter_bench.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -73,7 +73,7 @@ Words choices_of(const OptionSpec& option, Command command) {
     choices.insert(choices.end(), {"mp4", "mkv", "mov", "webm", "y4m"});
   } else if (option.name == "--only") {
     if (command == Command::bench) choices = {"transfers", "matmul", "filters"};
-    for (const bench::FilterCase& row : bench::standard_cases()) {
+    for (const tools::FilterCase& row : tools::standard_cases()) {
       const std::string name = row.chain.substr(0, row.chain.find_first_of(":,"));
       if (std::ranges::count(choices, name) == 0) choices.push_back(name);
     }

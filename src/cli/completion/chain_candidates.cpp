@@ -4,9 +4,9 @@
 
 #include "cli/completion/candidates.hpp"
 #include "core/error.hpp"
-#include "engine/chain.hpp"
 #include "filters/registry.hpp"
 #include "filters/user/user_filter.hpp"
+#include "graph/chain.hpp"
 
 namespace cvocl::cli {
 namespace {

@@ -3,7 +3,7 @@
 // From the command line to the pipeline's settings. Each throws UsageError.
 
 #include "cli/options/options.hpp"
-#include "pipeline/files/file_job.hpp"
+#include "jobs/files/file_job.hpp"
 
 namespace cvocl::cli {
 

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "bench/json.hpp"
 #include "cli/terminal/console.hpp"
+#include "tools/json.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using bench::Json;
-using bench::json_text;
-using bench::or_null;
+using tools::Json;
+using tools::json_text;
+using tools::or_null;
 
 Json record_of(const FileTask& task, const std::string& status) {
   return {{"input", task.input}, {"output", or_null(task.output)}, {"status", status}};

@@ -8,7 +8,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "pipeline/files/file_job.hpp"
+#include "jobs/files/file_job.hpp"
 
 namespace cvocl::cli {
 

@@ -14,7 +14,7 @@
 #include "cli/terminal/progress_bar.hpp"
 #include "io/interrupt.hpp"
 #include "io/output_file.hpp"
-#include "pipeline/failure.hpp"
+#include "jobs/failure.hpp"
 
 namespace cvocl::cli {
 namespace {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "bench/json.hpp"
 #include "cli/compare/video_compare.hpp"
 #include "cli/job/job_options.hpp"
 #include "cli/job/job_summary.hpp"
@@ -13,15 +12,16 @@
 #include "cli/terminal/progress_bar.hpp"
 #include "io/interrupt.hpp"
 #include "io/video_format.hpp"
-#include "pipeline/failure.hpp"
-#include "pipeline/live/live_session.hpp"
-#include "pipeline/video/video_job.hpp"
+#include "jobs/failure.hpp"
+#include "jobs/live/live_session.hpp"
+#include "jobs/video/video_job.hpp"
+#include "tools/json.hpp"
 
 namespace cvocl::cli {
 namespace {
 
-using bench::Json;
-using bench::or_null;
+using tools::Json;
+using tools::or_null;
 
 double rate_of(const VideoResult& video) {
   return video.seconds > 0 ? video.frames / video.seconds : 0;
@@ -45,7 +45,7 @@ Json document_of(const ParsedChain& chain, const FileTask& task, const FileResul
                 {"fps", rate_of(video)},
                 {"latency_ms", 1000 * video.latency_seconds},
                 {"backend", video.frames > 0 ? Json(to_string(report.backend)) : Json()},
-                {"device", report.device != nullptr ? bench::json_of(*report.device) : Json()},
+                {"device", report.device != nullptr ? tools::json_of(*report.device) : Json()},
                 {"stages", stages_json(chain, report)},
                 {"warnings", result.warnings}};
   if (result.failure) document["error"] = failure_message(result.failure);

@@ -2,7 +2,7 @@
 
 #include "cli/exit_status.hpp"
 #include "cli/options/options.hpp"
-#include "pipeline/files/file_job.hpp"
+#include "jobs/files/file_job.hpp"
 
 namespace cvocl::cli {
 

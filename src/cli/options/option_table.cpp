@@ -7,7 +7,7 @@
 #include "cli/options/option_values.hpp"
 #include "core/error.hpp"
 #include "core/param.hpp"
-#include "engine/chain.hpp"
+#include "graph/chain.hpp"
 
 namespace cvocl::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/executor.hpp"
-#include "pipeline/video_settings.hpp"
+#include "jobs/video_settings.hpp"
+#include "runtime/executor.hpp"
 
 namespace cvocl::cli {
 

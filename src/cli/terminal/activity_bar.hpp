@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "bench/sampling.hpp"
 #include "cli/terminal/status_line.hpp"
+#include "tools/sampling.hpp"
 
 namespace cvocl::cli {
 
@@ -17,7 +17,7 @@ class ActivityBar {
   void erase() { line_.erase(); }
 
   /// For the `index`-th of `count` equal parts of the work.
-  bench::Progress part(std::size_t index = 0, std::size_t count = 1) {
+  tools::Progress part(std::size_t index = 0, std::size_t count = 1) {
     return [=, this](std::string_view activity, double done) {
       const double whole = std::clamp((index + done) / count, 0.0, 1.0);
       line_.show(fmt::format("{} {:3.0f}%  {}", gauge(whole, 24), 100 * whole, activity));

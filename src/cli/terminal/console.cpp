@@ -12,8 +12,8 @@
 #include <opencv2/core/utils/logger.hpp>
 #include <system_error>
 
-#include "bench/json.hpp"
 #include "core/error.hpp"
+#include "tools/json.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -76,7 +76,7 @@ void print(std::string_view text) {
 }
 
 void print_json(const nlohmann::ordered_json& document) {
-  print(bench::json_text(document, 2) + '\n');
+  print(tools::json_text(document, 2) + '\n');
 }
 
 void set_verbosity(Verbosity verbosity) {

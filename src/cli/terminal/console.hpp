@@ -22,7 +22,7 @@ int results_descriptor();
 
 /// Writes to the real stdout, unbuffered. Throws IoError.
 void print(std::string_view text);
-/// Indented, as bench::json_text gives it.
+/// Indented, as tools::json_text gives it.
 void print_json(const nlohmann::ordered_json& document);
 
 enum class Verbosity { quiet, normal, verbose };

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/terminal/status_line.hpp"
-#include "pipeline/stopwatch.hpp"
+#include "jobs/stopwatch.hpp"
 
 namespace cvocl::cli {
 

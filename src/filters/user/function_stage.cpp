@@ -76,7 +76,7 @@ Steps direct_steps(const Kernel& kernel, Call call, const Shape& output) {
   KernelStep step = pixel_step(kernel, std::move(call), output);
   // Runs of four took a 3x3 mean from 135 to 98 us at 4K on an H200. Pure arithmetic wants single pixels.
   if (kernel.annotations.radius != 0 && kernel.text.mentions("fetch")) step.gpu_tiling = {4, 1, 32, 4};
-  return {KeepStep{}, std::move(step)};
+  return {StoreStep{}, std::move(step)};
 }
 
 Steps tiled_steps(const Kernel& kernel, Call call, const Shape& input, const Shape& output, int radius) {
@@ -103,7 +103,7 @@ Stage function_stage(const Kernel& kernel, const Values& values, const Shape& in
   const bool is_color = kernel.entry.convention == Entry::Convention::color;
   const std::optional<int> radius = is_color ? 0 : kernel.annotations.radius;
   const Shape output = output_of(kernel.annotations.output, input);
-  Stage stage{.output = output, .halo = radius, .tolerance = Tolerance::one_level()};
+  Stage stage{.output = output, .footprint = {radius}, .tolerance = Tolerance::one_level()};
   Call call = call_of(kernel, values);
   // A point is repeated for each pixel of a long run, which suits straight code only.
   const bool loops = kernel.text.mentions("for") || kernel.text.mentions("while");
@@ -115,8 +115,8 @@ Stage function_stage(const Kernel& kernel, const Values& values, const Shape& in
     stage.steps = direct_steps(kernel, std::move(call), output);
   }
   if (!kernel.isolated.fusable) {
-    stage.steps.emplace(stage.steps.begin(), KeepStep{});
-    stage.steps.emplace_back(KeepStep{});
+    stage.steps.emplace(stage.steps.begin(), StoreStep{});
+    stage.steps.emplace_back(StoreStep{});
   }
   return stage;
 }

@@ -26,8 +26,8 @@ void add_number(ocl::Launch& launch, const Argument& argument) {
   launch.add_bytes(bytes.data(), bytes.size());
 }
 
-Enqueue opencv_launch(const RawCall& call, ocl::Device& device, const PassBuffers& buffers) {
-  const std::size_t bytes = buffers.destination_pitch * call.shape.height;
+Enqueue opencv_launch(const RawCall& call, ocl::Device& device, const PassImages& buffers) {
+  const std::size_t bytes = buffers.destination.pitch * call.shape.height;
   if (bytes > INT_MAX) {
     throw DeviceError(fmt::format("{} addresses pixels with an int, which ends at 2 GiB; use a smaller image",
                                   call.entry.function.name));
@@ -35,15 +35,15 @@ Enqueue opencv_launch(const RawCall& call, ocl::Device& device, const PassBuffer
   ocl::Launch launch(device.program(call.source), call.entry.function.name.c_str(), call.shape.size());
   for (const std::string& role : call.entry.roles) {
     if (role == "src" || role == "dst") {
-      launch.add(role == "src" ? buffers.source : buffers.destination);
+      launch.add(role == "src" ? buffers.source.buffer : buffers.destination.buffer);
     } else if (role.ends_with("step")) {
-      launch.add(static_cast<cl_int>(role == "src_step" ? buffers.source_pitch : buffers.destination_pitch));
+      launch.add(static_cast<cl_int>(role == "src_step" ? buffers.source.pitch : buffers.destination.pitch));
     } else {
       launch.add(role.ends_with("rows") ? call.shape.height : role.ends_with("cols") ? call.shape.width : 0);
     }
   }
   for (const auto& value : call.values) add_number(launch, std::get<Argument>(value));
-  return [launch, bytes, destination = static_cast<cl_mem>(buffers.destination)](Moment) {
+  return [launch, bytes, destination = static_cast<cl_mem>(buffers.destination.buffer)](FrameTime) {
     // Pixels that the kernel skips are black, and not what the buffer last held.
     ocl::clear(destination, bytes);
     launch.enqueue();
@@ -115,7 +115,7 @@ class ImageCopies {
   cv::UMat unpadded_;
 };
 
-Enqueue ffmpeg_launch(const RawCall& call, ocl::Device& device, const PassBuffers& buffers) {
+Enqueue ffmpeg_launch(const RawCall& call, ocl::Device& device, const PassImages& buffers) {
   const Shape& shape = call.shape;
   std::vector images{ocl::Image(device.info(), shape), ocl::Image(device.info(), shape)};
   cl_mem source = images[0].handle();
@@ -134,13 +134,13 @@ Enqueue ffmpeg_launch(const RawCall& call, ocl::Device& device, const PassBuffer
   }
 
   const ImageCopies copies(shape);
-  return [launch, images, copies, buffers, source, destination](Moment moment) mutable {
-    copies.to_image(buffers.source, buffers.source_pitch, source);
+  return [launch, images, copies, buffers, source, destination](FrameTime time) mutable {
+    copies.to_image(buffers.source.buffer, buffers.source.pitch, source);
     // Pixels that the kernel skips are black.
     copies.clear(destination);
-    launch.set(1, static_cast<cl_uint>(moment.frame));
+    launch.set(1, static_cast<cl_uint>(time.frame));
     launch.enqueue();
-    copies.from_image(destination, buffers.destination, buffers.destination_pitch);
+    copies.from_image(destination, buffers.destination.buffer, buffers.destination.pitch);
   };
 }
 
@@ -157,9 +157,9 @@ Stage raw_stage(const Kernel& kernel, const Values& values, const Shape& input) 
                         .output = seen,
                         .own_launch = std::bind_front(opencv ? opencv_launch : ffmpeg_launch, call)};
   Stage stage{.output = input,
-              .halo = kernel.annotations.radius,
+              .footprint = {kernel.annotations.radius},
               .tolerance = Tolerance::one_level(),
-              .steps = {KeepStep{}, step, KeepStep{}}};
+              .steps = {StoreStep{}, step, StoreStep{}}};
   if (seen != input) {
     stage.steps.insert(stage.steps.begin(), point_step("copy", seen));
     stage.steps.emplace_back(point_step("copy", input));

@@ -229,7 +229,7 @@ Shape StillReader::shape() const {
   return s.turn.transpose ? stored.with_size({stored.height, stored.width}) : stored;
 }
 
-Moment StillReader::moment() const {
+FrameTime StillReader::time() const {
   const State& s = *state_;
   const auto earlier = std::span(s.delays_ms).first(std::min<std::size_t>(s.page, s.delays_ms.size()));
   return {s.page, std::accumulate(earlier.begin(), earlier.end(), 0.0F) / 1000};

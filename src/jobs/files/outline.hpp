@@ -1,0 +1,22 @@
+#pragma once
+
+// What the headers of a job's files tell the automatic choice of backend.
+
+#include <span>
+#include <vector>
+
+#include "jobs/files/file_job.hpp"
+
+namespace cvocl {
+
+/// The stills whose action is `filter`.
+std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks);
+
+/// `first` is an open file of `stills`. Throws UsageError if the chain does not fit it.
+JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills,
+                          const StillReader& first);
+
+/// JobOutline::relative_size, from the headers of a few files spread over `queue`.
+double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read);
+
+}  // namespace cvocl

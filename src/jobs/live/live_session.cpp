@@ -1,0 +1,227 @@
+#include "jobs/live/live_session.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/interrupt.hpp"
+#include "io/video_format.hpp"
+#include "jobs/live/file_watch.hpp"
+#include "jobs/live/live_feed.hpp"
+#include "jobs/stopwatch.hpp"
+#include "jobs/video/video_job.hpp"
+
+namespace cvocl {
+namespace {
+
+class Session {
+ public:
+  Session(Window& window, LiveFeed& feed, LiveControls controls, const LiveOptions& options,
+          Metadata metadata, cv::Size picture, bool recording)
+      : window_(window),
+        feed_(feed),
+        controls_(std::move(controls)),
+        options_(options),
+        metadata_(std::move(metadata)),
+        picture_(picture),
+        recording_(recording) {}
+
+  /// Returns whether the user quit.
+  bool run(std::optional<double> longest_seconds) {
+    const Stopwatch clock;
+    while (!interrupt_requested() &&
+           !(longest_seconds && news_.results > 0 && clock.seconds() > *longest_seconds)) {
+      take_news();
+      if (options_.watch && watch_.changed(*controls_.chain())) reload();
+      if (!notice_.empty() && since_notice_.seconds() > 3) notify("");
+      if (LiveFeed::Setting{controls_.chain(), controls_.backend} == news_.setting) since_current_.lap();
+      const bool waiting = since_current_.seconds() > 0.5;
+      stale_ |= std::exchange(waiting_, waiting) != waiting;
+      if (stale_ && news_.results > 0) draw();
+      if (news_.ended) break;
+      if (news_.results == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
+      for (const WindowEvent& event : window_.poll()) {
+        const LiveControls::Request request = controls_.handle(event, layout());
+        if (request == LiveControls::Request::quit) return true;
+        if (request == LiveControls::Request::snapshot) snapshot();
+        stale_ = true;
+      }
+      feed_.want({controls_.chain(), controls_.backend}, controls_.paused);
+    }
+    return false;
+  }
+
+  [[nodiscard]] const LiveControls& controls() const { return controls_; }
+
+ private:
+  [[nodiscard]] ViewLayout layout() const { return {picture_, controls_.sliders().size()}; }
+
+  void notify(std::string text) {
+    notice_ = std::move(text);
+    since_notice_.lap();
+    stale_ = true;
+  }
+
+  void take_news() {
+    const LiveFeed::News previous = std::exchange(news_, feed_.news());
+    stale_ |= news_.results != previous.results;
+    if (reloaded_ && news_.setting.chain != previous.setting.chain && news_.refused == previous.refused) {
+      reloaded_ = false;
+      error_.clear();
+      notify("reloaded");
+      options_.tell("reloaded " + to_string(*news_.setting.chain));
+    }
+    const bool refused = news_.refused == LiveFeed::Setting{controls_.chain(), controls_.backend};
+    if (!refused) return;
+    controls_.revert(news_.setting.chain, news_.setting.backend);
+    std::exchange(reloaded_, false) ? show_error(news_.refusal) : notify(news_.refusal);
+  }
+
+  void show_error(const std::string& message) {
+    error_ = message + "\nThe last good kernel keeps running.";
+    options_.warn(message);
+    stale_ = true;
+  }
+
+  void reload() {
+    try {
+      controls_.reload();
+      reloaded_ = true;
+    } catch (const Error& error) {
+      show_error(error.what());
+    }
+  }
+
+  void snapshot() {
+    std::string name;
+    for (int number = 1; name.empty() || identity_of(name); ++number) {
+      name = fmt::format("snapshot-{:03}.{}", number, news_.after.depth() == CV_32F ? "tif" : "png");
+    }
+    try {
+      write_still(name, news_.after, metadata_);
+      notify("wrote " + name);
+      options_.tell(notice_);
+    } catch (const IoError& error) {
+      notify(error.what());
+      options_.warn(notice_);
+    }
+  }
+
+  void draw() {
+    LiveFigures figures = news_.figures;
+    figures.recording = recording_;
+    figures.error = error_;
+    figures.notice = waiting_ ? "working..." : notice_;
+    window_.show(draw_view(layout(), news_.before, news_.after, controls_, figures));
+    stale_ = false;
+  }
+
+  Window& window_;
+  LiveFeed& feed_;
+  LiveControls controls_;
+  const LiveOptions& options_;
+  Metadata metadata_;
+  cv::Size picture_;
+  bool recording_;
+  LiveFeed::News news_;
+  FileWatch watch_;
+  /// Whether files were loaded again, and the feed has yet to try them.
+  bool reloaded_ = false;
+  bool stale_ = false;
+  std::string error_;
+  std::string notice_;
+  Stopwatch since_notice_;
+  /// Whether the picture has lagged behind the controls for a while, as it does while kernels compile.
+  bool waiting_ = false;
+  Stopwatch since_current_;
+};
+
+LiveControls first_controls(const FileJob& job, const std::vector<Stage>& stages, Runner& runner) {
+  const bool has_device = runner.choice().backend != Backend::cpu;
+  const bool needs_device = !runs_on_cpu(stages);
+  std::vector backends{Backend::cpu, Backend::umat, Backend::tuned};
+  if (!has_device || needs_device) backends = {has_device ? Backend::tuned : Backend::cpu};
+  const bool device_is_faster =
+      has_device && (!job.run.device.empty() || ocl::select_devices("").front().type != "cpu");
+  return {job.chain, backends,
+          job.run.backend.value_or(needs_device || device_is_faster ? Backend::tuned : Backend::cpu)};
+}
+
+BackendChoice live_choice(const FileJob& job, const std::vector<Stage>& stages, const LiveOptions& options) {
+  if (!options.may_use_opencl) return {Backend::cpu, "it was asked for"};
+  const bool required = job.run.backend.value_or(Backend::cpu) != Backend::cpu || !runs_on_cpu(stages);
+  return {Backend::tuned, "the window switches between backends", !required};
+}
+
+/// With the chain as it was left, which the window may not have shown yet.
+void write_last_picture(const FileJob& job, const FileTask& task, Runner& runner, VideoInput& footage,
+                        const LiveFeed::Setting& setting, FileResult& result) {
+  const cv::Mat& picture = footage.still().pixels;
+  runner.run([&](Worker& worker) {
+    const cv::Mat pixels = worker
+                               .filter(
+                                   setting.chain, Shape::of(picture), {},
+                                   [&](cv::Mat& input) { picture.copyTo(input); }, setting.backend)
+                               .pixels;
+    result.output = Shape::of(pixels);
+    VideoOutput output(job, task, footage, result.output);
+    output.write_picture({.tag = Stamp()}, pixels);
+    if (footage.still().page_count > 1)
+      result.warnings.emplace_back("only the page that was shown is written");
+    output.finish(result);
+  });
+}
+
+}  // namespace
+
+FileResult run_live(FileJob& job, const FileTask& task, const LiveOptions& options) {
+  if (options.watch && files_of(*job.chain).empty()) {
+    throw UsageError("--watch reloads a chain's files, and this chain has none; use --show");
+  }
+  // A missing camera is the likelier complaint, so it comes first.
+  if (is_camera(task.input)) find_camera(task.input);
+  const std::unique_ptr<Window> window = open_window("cvocl " + task.input);
+  VideoSettings settings = job.video;
+  const bool is_still = !is_camera(task.input) && !is_video(task.input) && !settings.frames &&
+                        !settings.realtime && task.container.empty() &&
+                        !(is_test_input(task.input) && task.output.empty()) &&
+                        extension_of(task.input) != "gif";
+  if (is_still) settings.duration.reset();
+  // A video that is being written keeps every frame, and so plays as fast as the chain allows.
+  settings.realtime |=
+      !is_still && (task.output.empty() || !(settings.frames || settings.duration || is_video(task.input)));
+  VideoInput footage(task.input, settings, job.read, !task.container.empty());
+
+  FileResult result{.input = footage.upright_shape(), .pages = 1, .video = VideoResult()};
+  const std::vector<Stage> stages = bind_chain(*job.chain, result.input);
+  result.output = stages.back().output;
+  Runner runner(job.run, live_choice(job, stages, options), 1);
+  const LiveControls controls = first_controls(job, stages, runner);
+  warm_up(runner, job.chain, result.input, controls.backend);
+  std::optional<VideoOutput> output;
+  if (!is_still) output.emplace(job, task, footage, result.output);
+
+  const Stopwatch clock;
+  LiveFeed feed(runner, footage, output ? &*output : nullptr, {job.chain, controls.backend});
+  Session session(*window, feed, controls, options, footage.still().metadata, result.output.size(),
+                  !task.container.empty());
+  const bool quit = session.run(is_still ? job.video.duration : std::nullopt);
+  const LiveFeed::Setting last{session.controls().chain(), session.controls().backend};
+  feed.stop();
+
+  const LiveFeed::News news = feed.news();
+  job.chain = last == news.refused ? news.setting.chain : last.chain;
+  result.failure = news.failure;
+  result.report = news.report;
+
+  const bool cut_off = interrupt_requested() || (quit && !is_still && !task.container.empty());
+  result.video = {news.frames, footage.dropped(), clock.seconds(), news.figures.latency_ms / 1000};
+  result.video->interrupted = cut_off && !footage.is_open_ended();
+  if (output) output->finish(result);
+  if (is_still && !task.output.empty() && !result.failure && !result.video->interrupted) {
+    write_last_picture(job, task, runner, footage, {job.chain, last.backend}, result);
+  }
+  return result;
+}
+
+}  // namespace cvocl

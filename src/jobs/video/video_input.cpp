@@ -1,0 +1,177 @@
+#include "jobs/video/video_input.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <opencv2/core.hpp>
+#include <set>
+
+#include "core/error.hpp"
+#include "filters/yuv.hpp"
+#include "io/interrupt.hpp"
+#include "io/video_format.hpp"
+
+namespace cvocl {
+namespace {
+
+/// Keeps a frame that starts exactly at the limit out, whatever the rounding.
+constexpr double kInstant = 1e-6;
+
+bool needs_video_reader(const std::string& input) {
+  if (is_test_input(input)) return false;
+  std::error_code error;
+  // A named pipe cannot be looked into, and a GIF keeps its timing this way.
+  return is_video(input) || std::filesystem::is_other(input, error) || extension_of(input) == "gif";
+}
+
+}  // namespace
+
+struct VideoInput::FilledBuffers {
+  std::mutex mutex;
+  std::set<const void*> addresses;
+};
+
+VideoInput::VideoInput(const std::string& input, const VideoSettings& settings, const ReadOptions& read,
+                       bool keep_tracks)
+    : settings_(settings), camera_(is_camera(input)) {
+  VideoReadRequest request{input, {}, keep_tracks, read.max_pixels, [this] { return stopping(); }};
+  if (settings.size && !camera_) {
+    throw UsageError("--size chooses a camera's mode; to scale " + input +
+                     ", start the chain with resize:WxH");
+  }
+  try {
+    if (camera_) {
+      const Camera camera = find_camera(input);
+      request.path = camera.device();
+      request.camera = choose_mode(camera, settings.size, settings.fps);
+      reader_ = camera_module().read(request);
+    } else if (!needs_video_reader(input)) {
+      open_still(input, read);
+    } else if (settings.fps) {
+      throw UsageError("--fps is for a camera or a still; the frames of " + input + " keep their own times");
+    } else {
+      reader_ = video_module().read(request);
+    }
+  } catch (const IoError&) {
+    throw_if_interrupted();
+    throw;
+  }
+  if (reader_) facts_ = reader_->facts();
+  open_ended_ = camera_ || (!reader_ && settings.realtime);
+
+  if (facts_.mirrored) upright_ = parse_chain("flip:h");
+  if (facts_.degrees != 0) upright_.push_back(parse_chain(fmt::format("rotate:{}", facts_.degrees)).front());
+  upright_shape_ =
+      upright_.empty() ? facts_.layout.picture : bind_chain(upright_, facts_.layout.picture).back().output;
+  if (camera_ || settings.realtime) {
+    pacer_ = std::make_unique<Pacer>([this] { return read_frame(); },
+                                     camera_ ? Pacer::Clock::source : Pacer::Clock::stamps);
+  }
+}
+
+VideoInput::~VideoInput() {
+  come_to_rest();
+}
+
+void VideoInput::open_still(const std::string& input, const ReadOptions& read) {
+  still_ = read_still(input, read);
+  filled_ = std::make_shared<FilledBuffers>();
+  facts_ = {{Shape::of(still_.pixels)}, settings_.fps.value_or(30)};
+  if (!settings_.frames && !settings_.duration && !settings_.realtime) facts_.frames = 1;
+}
+
+std::optional<std::size_t> VideoInput::frame_count() const {
+  std::optional<std::size_t> count = facts_.frames;
+  const auto limit = [&](std::size_t most) { count = std::min(count.value_or(most), most); };
+  if (settings_.frames) limit(*settings_.frames);
+  if (settings_.duration)
+    limit(static_cast<std::size_t>(std::ceil((*settings_.duration - kInstant) * facts_.fps)));
+  return count;
+}
+
+bool VideoInput::is_untouched_by(const ParsedChain& chain) const {
+  return upright_.empty() &&
+         std::ranges::all_of(chain, [](const Link& link) { return link.filter.name == "copy"; });
+}
+
+bool VideoInput::stopping() const {
+  return stopped_ || interrupt_requested();
+}
+
+bool VideoInput::is_past_limit(std::size_t number, double seconds) const {
+  return (settings_.frames && number >= std::size_t(*settings_.frames)) ||
+         (settings_.duration && number > 0 && seconds >= *settings_.duration - kInstant);
+}
+
+Frame VideoInput::repeat_still() {
+  const Stamp stamp{static_cast<std::int64_t>(read_), 1, read_ / facts_.fps};
+  // Filters leave their input alone, so a buffer is filled once and the rate is the device's, not memcpy's.
+  // The first row shows whether an address has since been given to other memory.
+  const auto fill = [picture = still_.pixels, filled = filled_](cv::Mat& pixels) {
+    std::unique_lock lock(filled->mutex);
+    const bool known = !filled->addresses.insert(pixels.data).second;
+    lock.unlock();
+    const bool blank = cv::countNonZero(picture.row(0).reshape(1)) == 0;
+    if (!known || blank || std::memcmp(pixels.data, picture.data, picture.cols * picture.elemSize()) != 0) {
+      picture.copyTo(pixels);
+    }
+  };
+  return {facts_.layout.picture, {static_cast<int>(read_), static_cast<float>(stamp.seconds)}, fill, stamp};
+}
+
+std::optional<Frame> VideoInput::read_frame() {
+  // A camera's limits count the frames that are taken from it.
+  if (stopping() || (!camera_ && is_past_limit(read_, 0))) return std::nullopt;
+  if (!reader_ && facts_.frames == read_) return std::nullopt;
+  std::optional<Frame> frame = reader_ ? reader_->next() : repeat_still();
+  read_to_end_ = !frame && !stopping();
+  if (!frame || (!camera_ && is_past_limit(read_, stamp_of(*frame).seconds))) return std::nullopt;
+  ++read_;
+  return frame;
+}
+
+std::optional<Frame> VideoInput::next() {
+  if (!pacer_) return read_frame();
+  if (camera_ && is_past_limit(given_, 0)) return std::nullopt;
+  std::optional<Frame> frame = pacer_->next();
+  if (!frame) return frame;
+  if (given_ == 0) first_seconds_ = stamp_of(*frame).seconds;
+  if (camera_ && is_past_limit(given_, stamp_of(*frame).seconds - first_seconds_)) return std::nullopt;
+  const int previous = given_++ == 0 ? (camera_ ? frame->time.frame - 1 : -1) : last_number_;
+  last_number_ = frame->time.frame;
+  if (!was_paused_.exchange(false)) dropped_ += last_number_ - previous - 1;
+  return frame;
+}
+
+void VideoInput::unpack(const Frame& frame, cv::Mat& picture) const {
+  if (!reader_) return still_.pixels.copyTo(picture);
+  const auto& [shape, yuv] = facts_.layout;
+  thread_local cv::Mat stored;
+  thread_local cv::Mat unturned;
+  cv::Mat& rgb = upright_.empty() ? picture : unturned;
+  rgb.create(shape.size(), shape.cv_type());
+  if (yuv) stored.create(frame.shape.size(), frame.shape.cv_type());
+  frame.fill(yuv ? stored : rgb);
+  if (yuv) yuv_to_rgb(stored, *yuv, rgb);
+  if (!upright_.empty()) make_executor(Backend::cpu, bind_chain(upright_, shape), nullptr)->run(rgb, picture);
+}
+
+void VideoInput::pause(bool paused) {
+  if (paused && camera_) was_paused_ = true;
+  if (pacer_) pacer_->pause(paused);
+}
+
+void VideoInput::stop() {
+  stopped_ = true;
+  if (pacer_) pacer_->stop();
+}
+
+bool VideoInput::come_to_rest() {
+  if (pacer_) stop();
+  pacer_.reset();
+  return read_to_end_;
+}
+
+}  // namespace cvocl

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "io/still.hpp"
+#include "jobs/executor_cache.hpp"
+#include "jobs/video/pacer.hpp"
+#include "jobs/video_settings.hpp"
+
+namespace cvocl {
+
+/// The frames of a video, a camera or a repeated still, within the job's limits and at its pace. They come as
+/// they are stored: see facts() and upright_links().
+class VideoInput final : public FrameSource {
+ public:
+  /// `keep_tracks` is for a job that writes a video. Throws IoError or UsageError.
+  VideoInput(const std::string& input, const VideoSettings& settings, const ReadOptions& read,
+             bool keep_tracks);
+  ~VideoInput() override;
+  VideoInput(const VideoInput&) = delete;
+  VideoInput& operator=(const VideoInput&) = delete;
+
+  std::optional<Frame> next() override;
+
+  [[nodiscard]] const VideoFacts& facts() const { return facts_; }
+  /// Null for a still.
+  [[nodiscard]] VideoReader* reader() const { return reader_.get(); }
+  /// Empty unless it is a still.
+  [[nodiscard]] const Still& still() const { return still_; }
+  [[nodiscard]] bool drops_frames() const { return pacer_ != nullptr; }
+  /// Whether stopping it, however that happens, is the way that it ends.
+  [[nodiscard]] bool is_open_ended() const { return open_ended_; }
+  /// With the limits applied. None if unknown.
+  [[nodiscard]] std::optional<std::size_t> frame_count() const;
+  /// None if that is unknown, or depends on the chain's speed.
+  [[nodiscard]] std::optional<std::size_t> frames_to_filter() const {
+    return drops_frames() ? std::nullopt : frame_count();
+  }
+
+  /// The stages that turn a picture as players would.
+  [[nodiscard]] const ParsedChain& upright_links() const { return upright_; }
+  [[nodiscard]] const Shape& upright_shape() const { return upright_shape_; }
+  /// Whether frames would come out of `chain` just as they are stored.
+  [[nodiscard]] bool is_untouched_by(const ParsedChain& chain) const;
+  /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.
+  void unpack(const Frame& frame, cv::Mat& picture) const;
+
+  /// Any thread may call these three. Frames that pass during a pause do not count as dropped.
+  void pause(bool paused);
+  void stop();
+  [[nodiscard]] std::size_t dropped() const { return dropped_; }
+
+  /// Stops, and waits until nothing reads the source. Returns whether it had been read to its end.
+  bool come_to_rest();
+
+ private:
+  struct FilledBuffers;
+
+  void open_still(const std::string& input, const ReadOptions& read);
+  std::optional<Frame> read_frame();
+  Frame repeat_still();
+  [[nodiscard]] bool is_past_limit(std::size_t number, double seconds) const;
+  [[nodiscard]] bool stopping() const;
+
+  VideoSettings settings_;
+  bool camera_;
+  bool open_ended_ = false;
+  std::atomic<bool> stopped_ = false;
+  std::unique_ptr<VideoReader> reader_;
+  Still still_;
+  std::shared_ptr<FilledBuffers> filled_;
+  VideoFacts facts_;
+  ParsedChain upright_;
+  Shape upright_shape_;
+  std::size_t read_ = 0;
+  bool read_to_end_ = false;
+  std::size_t given_ = 0;
+  double first_seconds_ = 0;
+  int last_number_ = 0;
+  std::atomic<bool> was_paused_ = false;
+  std::atomic<std::size_t> dropped_ = 0;
+  std::unique_ptr<Pacer> pacer_;
+};
+
+}  // namespace cvocl

@@ -1,0 +1,185 @@
+#include "plan/codegen.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "plan/layout.hpp"
+#include "plan/parameters.hpp"
+
+namespace cvocl {
+namespace {
+
+std::string pixel_type(const Shape& shape) {
+  return shape.depth == Depth::f32 ? "float4" : "int4";
+}
+
+bool is_kept(const Argument& argument) {
+  return std::holds_alternative<Argument::Pixel>(argument.value);
+}
+
+/// The macros that kernels/lib/base.cl documents for a step's input and output.
+Defines with_formats(Defines defines, const Shape& input, const Shape& output) {
+  for (const auto& [prefix, name, shape] :
+       {std::tuple("IN", "In", input), std::tuple("OUT", "Out", output)}) {
+    defines[fmt::format("{}_CHANNELS", prefix)] = std::to_string(shape.channels);
+    defines[fmt::format("{}_BYTES", prefix)] = std::to_string(shape.sample_bytes());
+    defines[fmt::format("{}_WHITE", prefix)] = fmt::format("{:.1f}f", shape.white());
+    defines[fmt::format("{}Pixel", name)] = pixel_type(shape);
+  }
+  defines["BGR"] = input.order == ChannelOrder::bgr ? "1" : "0";
+  return defines;
+}
+
+class Program {
+ public:
+  Program(const Plan& plan, const Pass& pass) : plan_(plan), pass_(pass) {}
+
+  std::string write() && {
+    if (pass_.kernel.own_launch) {
+      for (const Source& source : pass_.kernel.sources) include(source);
+      return std::move(text_);
+    }
+    write_preambles();
+    write_configuration();
+    write_parameter_lists();
+    include(kernel_file("lib/base.cl"));
+    write_hook("before_kernel", "in_size", pass_.before);
+    write_hook("after_kernel", "out_size", pass_.after);
+    write_kernel();
+    return std::move(text_);
+  }
+
+ private:
+  void define(const Defines& defines) {
+    for (const auto& [name, value] : defines) text_ += fmt::format("#define {} {}\n", name, value);
+  }
+
+  void define(std::string_view name, int value) { text_ += fmt::format("#define {} {}\n", name, value); }
+
+  void include(const Source& source) {
+    // Debug formatting escapes the name as C does.
+    text_ += fmt::format("#line 1 {:?}\n{}\n#line 1 \"generated\"\n", source.name, source.text);
+  }
+
+  void write_preambles() {
+    std::set<std::string_view> written;
+    const auto write_new = [&](const std::vector<Source>& preamble) {
+      for (const Source& source : preamble) {
+        if (written.insert(source.text).second) include(source);
+      }
+    };
+    for (const FusedPoint& point : pass_.before) write_new(point.step.preamble);
+    write_new(pass_.kernel.preamble);
+    for (const FusedPoint& point : pass_.after) write_new(point.step.preamble);
+  }
+
+  void write_configuration() {
+    define("CPU", plan_.target.cpu ? 1 : 0);
+    for (const auto& [prefix, image] :
+         {std::pair("SRC", pass_.source), std::pair("DST", pass_.destination)}) {
+      const Shape& shape = image ? plan_.images[*image] : pass_.kernel_input;
+      define(fmt::format("{}_CHANNELS", prefix), shape.channels);
+      define(fmt::format("{}_BYTES", prefix), shape.sample_bytes());
+    }
+  }
+
+  void write_parameter_lists() {
+    std::string declarations = "FIXED_PARAMS";
+    std::string names = "FIXED_ARGS";
+    for (const Parameter& parameter : parameters_of(pass_)) {
+      if (is_kept(*parameter.argument)) {
+        declarations += fmt::format(", global const uchar* restrict {0}, uint {0}_step", parameter.name);
+        names += fmt::format(", {0}, {0}_step", parameter.name);
+      } else {
+        declarations += fmt::format(", {} {}", parameter.argument->type, parameter.name);
+        names += ", " + parameter.name;
+      }
+    }
+    define({{"PARAMS", declarations}, {"ARGS", names}});
+  }
+
+  [[nodiscard]] std::string call_of(const FusedPoint& point, const std::string& name) const {
+    std::string call = fmt::format("{}(as_{}(p), at", name, pixel_type(point.input));
+    for (const Argument& argument : point.step.arguments) {
+      const std::string parameter = name + "_" + argument.name;
+      if (is_kept(argument)) {
+        const Shape& kept = plan_.images[point.kept_image.value()];
+        call += fmt::format(", as_{0}(load_pixel(row_of({1}, {1}_step, xy.y), xy.x, {2}, {3}))",
+                            argument.type, parameter, kept.channels, kept.sample_bytes());
+      } else {
+        call += ", " + parameter;
+      }
+    }
+    return call + ")";
+  }
+
+  void write_hook(std::string_view hook, std::string_view size, const std::vector<FusedPoint>& points) {
+    std::string body;
+    for (const FusedPoint& point : points) {
+      const std::string name = point_name(points_written_++);
+      const Shape& output = point.step.output;
+      Defines defines = with_formats(point.step.defines, point.input, output);
+      defines["POINT"] = name;
+      define(defines);
+      include(point.step.source);
+      for (const auto& entry : defines) text_ += fmt::format("#undef {}\n", entry.first);
+      body += fmt::format("  p = as_stored(as_int4({}), {}, {});\n", call_of(point, name), output.channels,
+                          output.sample_bytes());
+    }
+    text_ += fmt::format("INLINE int4 {}(PARAMS, int4 p, int2 xy) {{\n", hook);
+    if (!body.empty())
+      text_ += fmt::format("  const Position at = position_of(xy, {}, region);\n{}", size, body);
+    text_ += "  return p;\n}\n";
+  }
+
+  void write_kernel() {
+    const KernelStep& kernel = pass_.kernel;
+    const Tiling& tiling = pass_.tiling;
+    define(with_formats(kernel.defines, pass_.kernel_input, kernel.output.value_or(pass_.kernel_input)));
+    define("HAS_BEFORE", pass_.before.empty() ? 0 : 1);
+    define("HAS_AFTER", pass_.after.empty() ? 0 : 1);
+    define("SPAN", tiling.span);
+    define("ROWS", tiling.rows);
+    define("GROUP_X", tiling.group_x);
+    define("GROUP_Y", tiling.group_y);
+    define("ITEM_SAMPLES", pass_.item_samples);
+    include(kernel_file("lib/pixels.cl"));
+    if (kernel.unit == KernelStep::Unit::samples) include(kernel_file("lib/lanes.cl"));
+    if (kernel.tile_radius) {
+      const TileLayout tile = tile_layout(pass_);
+      define("RADIUS_X", kernel.tile_radius->width);
+      define("RADIUS_Y", kernel.tile_radius->height);
+      define("TILE_UNIT", tile.unit);
+      define("TILE_MARGIN", tile.margin);
+      define("TILE_UNITS", tile.units_across);
+      define("TILE_ROWS", tile.rows);
+      include(kernel_file("lib/tile.cl"));
+    }
+    if (kernel.generate) include(kernel.generate(tiling));
+    for (const Source& source : kernel.sources) include(source);
+  }
+
+  const Plan& plan_;
+  const Pass& pass_;
+  std::string text_;
+  std::size_t points_written_ = 0;
+};
+
+}  // namespace
+
+std::string generate_source(const Plan& plan, const Pass& pass) {
+  return Program(plan, pass).write();
+}
+
+std::string build_options(const Plan& plan, const Pass& pass) {
+  // Guarding denormals adds three instructions to each root, reciprocal and exponential on NVIDIA's GPUs.
+  // Integer images have none to lose.
+  const auto is_float = [&](std::optional<int> image) {
+    return image && plan.images[*image].depth == Depth::f32;
+  };
+  const bool keep_denormals = pass.kernel.own_launch || is_float(pass.source) || is_float(pass.destination);
+  return keep_denormals ? "" : "-cl-denorms-are-zero";
+}
+
+}  // namespace cvocl

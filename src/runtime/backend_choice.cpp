@@ -1,0 +1,87 @@
+#include "runtime/backend_choice.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/host.hpp"
+
+namespace cvocl {
+namespace {
+
+/// Loading a GPU's driver, making a context and closing it again takes 180 to 760 ms, by host.
+constexpr double kGpuStartSeconds = 0.4;
+/// The same for PoCL, with its programs in the cache.
+constexpr double kCpuDeviceStartSeconds = 0.15;
+/// The share of the start-up that can pass while the first files decode.
+constexpr double kHiddenShare = 0.6;
+/// JPEG, the quickest of the usual formats.
+constexpr double kDecodeSecondsPerByte = 2e-9;
+/// As many frames as a core decodes meanwhile, with the runner's spare workers.
+constexpr double kMostFramesAhead = 8;
+/// The first few frames move through ordinary memory or have theirs pinned, one at a time. For the rest, all
+/// cores share the copying into pinned buffers.
+constexpr double kEarlyFrames = 3;
+constexpr double kEarlySecondsPerByte = 0.25e-9;
+constexpr double kLaterSecondsPerByte = 0.17e-9;
+/// A sample timed as the process starts runs slow: on that host, estimates were 0.9 to 2 times the real cost.
+constexpr double kUsualOverestimate = 1.3;
+
+std::string duration_text(double seconds) {
+  if (seconds < 0.001) return "under 1 ms";
+  return seconds < 1 ? fmt::format("about {:.0f} ms", seconds * 1000)
+                     : fmt::format("about {:.1f} s", seconds);
+}
+
+}  // namespace
+
+bool runs_on_cpu(std::span<const Stage> stages) {
+  return std::ranges::all_of(stages, [](const Stage& stage) { return bool(stage.opencv); });
+}
+
+BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine) {
+  const auto frames = static_cast<double>(job.frames.value_or(1)) * job.relative_size;
+  const auto input_bytes = static_cast<double>(job.stages.front().input.bytes());
+  const double early_frames = std::min(frames, kEarlyFrames);
+  const double transfers =
+      (input_bytes + static_cast<double>(job.stages.back().output.bytes())) *
+      (early_frames * kEarlySecondsPerByte + (frames - early_frames) * kLaterSecondsPerByte / machine.cores);
+  const double frames_ahead = machine.has_gpu ? std::clamp(frames / machine.cores, 1.0, kMostFramesAhead) : 1;
+  const auto overhead = [&](double start) {
+    return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes * frames_ahead) +
+           transfers;
+  };
+  // Many frames keep every core busy. One frame waits for the calls that use a single thread.
+  const double on_cpu =
+      cost.paging + std::max(frames * cost.work / machine.cores,
+                             cost.serial_work + (cost.work - cost.serial_work) / machine.cores) /
+                        kUsualOverestimate;
+  const double on_cpu_device =
+      overhead(kCpuDeviceStartSeconds) + frames * cost.opencl_work / machine.cores / kUsualOverestimate;
+  const double on_device = machine.has_gpu ? overhead(kGpuStartSeconds) : on_cpu_device;
+
+  const std::string other = machine.has_gpu
+                                ? "OpenCL's start-up and transfers would add " + duration_text(on_device)
+                                : "with no GPU, OpenCL would take " + duration_text(on_device);
+  return {.backend = on_device < on_cpu ? Backend::tuned : Backend::cpu,
+          .reason = fmt::format("filtering should take the CPU {}, and {}", duration_text(on_cpu), other),
+          .automatic = true,
+          .only_with_gpu = on_cpu_device >= on_cpu};
+}
+
+BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job) {
+  if (requested) return {*requested, "it was asked for"};
+  const auto needy = std::ranges::find_if(job.stages, [](const Stage& stage) { return !stage.opencv; });
+  if (needy != job.stages.end()) return {Backend::tuned, needy->name + " needs an OpenCL device"};
+  if (job.device_named) return {Backend::tuned, "a device was named", true};
+  const Machine machine{.cores = usable_cores(), .has_gpu = !gpu_nodes().empty()};
+
+  if (job.stages.empty()) return {Backend::cpu, "no input could be opened to decide by", true};
+  const CpuCost cost = estimate_cpu_cost(job.chain, job.stages);
+  if (job.frames) return weigh_backends(job, cost, machine);
+  const bool needs_gpu = cost.opencl_work >= cost.work;
+  if (needs_gpu && !machine.has_gpu) return {Backend::cpu, "there is no GPU", true};
+  return {Backend::tuned, "a live source repays OpenCL's start-up", true, needs_gpu};
+}
+
+}  // namespace cvocl

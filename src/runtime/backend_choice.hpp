@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/stage.hpp"
+#include "runtime/cpu_cost.hpp"
+#include "runtime/executor.hpp"
+
+namespace cvocl {
+
+/// What is known of a job before anything is decoded and before any driver is loaded.
+struct JobOutline {
+  ParsedChain chain;
+  /// Bound to the first image. Empty if no input could be opened.
+  std::vector<Stage> stages;
+  /// Files, pages or frames. None for a live source.
+  std::optional<std::size_t> frames = 1;
+  /// Whether the user named a device.
+  bool device_named = false;
+  /// The average image's size over that of the first.
+  double relative_size = 1;
+};
+
+struct BackendChoice {
+  Backend backend = Backend::cpu;
+  /// For -v and `explain`.
+  std::string reason;
+  /// Whether cvocl chose, so that the CPU may step in when the device is missing or fails.
+  bool automatic = false;
+  /// Whether the CPU is to be preferred to a device that turns out not to be a GPU.
+  bool only_with_gpu = false;
+};
+
+/// Whether every stage has an OpenCV call. A user's kernel has none.
+bool runs_on_cpu(std::span<const Stage> stages);
+
+/// `requested` is none for `auto`, which takes what should finish the whole job first.
+BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job);
+
+struct Machine {
+  int cores = 1;
+  /// Told from device files, since asking a driver costs what the choice is meant to save.
+  bool has_gpu = false;
+};
+
+/// The sums behind `auto`, for a job with stages and a known number of frames.
+BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine);
+
+}  // namespace cvocl

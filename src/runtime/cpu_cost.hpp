@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "graph/chain.hpp"
+
+namespace cvocl {
+
+/// What filtering one frame should take, in seconds.
+struct CpuCost {
+  /// OpenCV's work, summed over the cores.
+  double work = 0;
+  /// The part of it that OpenCV does on one thread.
+  double serial_work = 0;
+  /// The tuned kernels' work on a CPU OpenCL device, which all the cores share.
+  double opencl_work = 0;
+  /// Mapping the memory of intermediate images, which only a worker's first frame waits for.
+  double paging = 0;
+};
+
+/// Times each stage on a small picture, since a table of costs would fit neither every processor nor every
+/// parameter. It takes a few milliseconds. `stages` are `chain` bound to the frame, and all have a CPU call.
+CpuCost estimate_cpu_cost(const ParsedChain& chain, std::span<const Stage> stages);
+
+}  // namespace cvocl

@@ -1,0 +1,187 @@
+#include "tools/compare/compare.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <opencv2/core.hpp>
+
+#include "core/error.hpp"
+#include "ocl/device.hpp"
+#include "ocl/timing.hpp"
+#include "runtime/backend_choice.hpp"
+#include "tools/compare/differences.hpp"
+
+namespace cvocl::tools {
+namespace {
+
+struct Contender {
+  BackendResult result;
+  std::unique_ptr<Executor> executor;
+};
+
+Contender warm_up(Backend backend, const std::vector<Stage>& stages, const cv::Mat& input,
+                  ocl::Device& device, const PlanOptions& options) {
+  Contender contender{.result = {.backend = backend}};
+  BackendResult& result = contender.result;
+  result.first_run_ms = elapsed_ms([&] {
+    contender.executor = make_executor(backend, stages, &device, options);
+    contender.executor->run(input, result.output);
+  });
+  const std::vector<RanOn> places =
+      backend == Backend::cpu ? std::vector(stages.size(), RanOn::cpu) : contender.executor->observe();
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    result.stages.push_back(
+        {.name = stages[i].name, .ran_on = places.at(i), .tolerance = stages[i].tolerance});
+  }
+  return contender;
+}
+
+/// Its times: compute, and on a device also upload, download, total and events.
+Trial trial_of(Contender& contender, const cv::Mat& input) {
+  Executor& executor = *contender.executor;
+  const auto compute_ms = [&executor] {
+    return elapsed_ms([&] {
+      executor.compute({});
+      executor.finish();
+    });
+  };
+  if (contender.result.backend == Backend::cpu) return [=] { return std::vector{compute_ms()}; };
+  // The last run's pixels are the ones checked, so a fault that needs reused buffers shows too.
+  return [=, &executor, &input, &output = contender.result.output] {
+    const double upload = elapsed_ms([&] { executor.upload(input); });
+    const double compute = compute_ms();
+    const double download = elapsed_ms([&] { executor.download(output); });
+    const double by_events = ocl::time_on_device([&] { executor.compute({}); });
+    return std::vector{compute, upload, download, upload + compute + download, by_events};
+  };
+}
+
+void store_timings(const std::vector<Timing>& timings, BackendResult& row) {
+  row.compute = row.total = timings.front();
+  if (row.backend == Backend::cpu) return;
+  row.upload = timings.at(1);
+  row.download = timings.at(2);
+  row.total = timings.at(3);
+  row.by_events = timings.at(4);
+}
+
+std::vector<BackendResult> time_backends(const CompareRequest& request, ocl::Device& device,
+                                         const PlanOptions& options) {
+  const std::vector<Stage>& baseline = request.against.empty() ? request.stages : request.against;
+  std::vector<Contender> contenders;
+  for (const Backend backend : {Backend::cpu, Backend::umat, Backend::tuned}) {
+    const bool tuned = backend == Backend::tuned;
+    if (!tuned && !runs_on_cpu(baseline)) continue;
+    if (request.progress) request.progress(fmt::format("warming up {}", to_string(backend)), 0);
+    contenders.push_back(warm_up(backend, tuned ? request.stages : baseline, request.input, device, options));
+  }
+  std::vector<Trial> trials;
+  trials.reserve(contenders.size());
+  for (Contender& contender : contenders) trials.push_back(trial_of(contender, request.input));
+  const std::vector<std::vector<Timing>> timings = sample_in_turns(trials, request.effort, request.progress);
+
+  std::vector<BackendResult> rows;
+  for (std::size_t i = 0; i < contenders.size(); ++i) {
+    BackendResult row = contenders[i].result;
+    store_timings(timings[i], row);
+    if (i > 0 && row.cpu_stages().empty()) {
+      row.speedup = rows.front().compute.median / row.compute.median;
+      row.speedup_with_transfers = rows.front().compute.median / row.total.median;
+    }
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::vector<std::string> check_stages(const CompareRequest& request, ocl::Device& device,
+                                      const PlanOptions& options, std::vector<BackendResult>& rows) {
+  BackendResult& tuned = rows.back();
+  const cv::Mat cpu = rows.size() > 1 && request.against.empty() ? rows.front().output : cv::Mat();
+  const Parity parity = check_parity(request.stages, request.input, tuned.output, device, options, cpu);
+  std::vector<std::string> faults;
+  for (std::size_t i = 0; i < tuned.stages.size(); ++i) {
+    StageResult& stage = tuned.stages[i];
+    stage.difference = parity.stages[i];
+    if (stage.difference && !stage.difference->within_tolerance) {
+      faults.push_back(fmt::format("stage {} ({}) is off by up to {:.3g} levels, and may be off by {:.3g}",
+                                   i + 1, stage.name, stage.difference->max_levels, stage.tolerance.levels));
+    }
+  }
+  if (!parity.fusion_is_exact) faults.emplace_back("the whole chain differs from its stages run one by one");
+  return faults;
+}
+
+/// Another chain may round otherwise, so it gets at least one level.
+Tolerance tolerance_against(const std::vector<Stage>& against) {
+  Tolerance tolerance = against.back().tolerance;
+  tolerance.levels = std::max(tolerance.levels, 1.0);
+  return tolerance;
+}
+
+void check_against(const CompareRequest& request) {
+  if (!runs_on_cpu(request.against)) {
+    throw UsageError("--against is the CPU's baseline, so it takes built-in filters only");
+  }
+  const Shape& ours = request.stages.back().output;
+  const Shape& theirs = request.against.back().output;
+  if (!are_comparable(ours, theirs)) {
+    throw UsageError(
+        fmt::format("the chain gives {} and --against gives {}; their size, depth and alpha must agree",
+                    to_string(ours), to_string(theirs)));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> BackendResult::cpu_stages() const {
+  std::vector<std::string> names;
+  for (const StageResult& stage : stages) {
+    if (stage.ran_on == RanOn::cpu) names.push_back(stage.name);
+  }
+  return names;
+}
+
+const BackendResult* DeviceComparison::row(Backend backend) const {
+  const auto found = std::ranges::find(rows, backend, &BackendResult::backend);
+  return found == rows.end() ? nullptr : &*found;
+}
+
+bool Comparison::within_tolerance() const {
+  return std::ranges::all_of(devices, [](const DeviceComparison& device) { return device.faults.empty(); });
+}
+
+Comparison compare(const CompareRequest& request) {
+  const bool has_against = !request.against.empty();
+  if (has_against) check_against(request);
+  const Tolerance tolerance = has_against ? tolerance_against(request.against) : Tolerance();
+
+  Comparison comparison{.cpu_threads = cv::getNumThreads()};
+  for (const ocl::DeviceInfo& info : request.devices) {
+    DeviceComparison result{.device = info};
+    std::optional<ocl::Device> device;
+    result.open_ms = elapsed_ms([&] { device.emplace(info); });
+    const ocl::Binding binding(*device);
+    const PlanOptions options = request.plan_options(info);
+    result.rows = time_backends(request, *device, options);
+    if (request.progress) request.progress("checking pixels", 1);
+    result.faults = check_stages(request, *device, options, result.rows);
+
+    for (BackendResult& row : result.rows) {
+      if (comparison.reference.empty()) {
+        comparison.reference = row.output;
+      } else if (row.backend != Backend::cpu) {
+        row.difference = difference_between(row.output, comparison.reference, tolerance);
+      }
+    }
+    if (const std::optional<Difference>& gap = result.tuned().difference;
+        has_against && !gap->within_tolerance) {
+      result.faults.push_back(
+          fmt::format("the result is up to {:.3g} levels from that of --against, and may be {:.3g}",
+                      gap->max_levels, tolerance.levels));
+    }
+    comparison.devices.push_back(std::move(result));
+  }
+  return comparison;
+}
+
+}  // namespace cvocl::tools
