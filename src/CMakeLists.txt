@@ -1,4 +1,5 @@
 cvocl_embed(embedded_kernels.inc ${PROJECT_SOURCE_DIR}/kernels *.cl)
+include(filters/filter_list.cmake)
 
 # Everything from a chain's text to its pixels. It needs no file codec.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS core/*.cpp ocl/*.cpp filters/*.cpp graph/*.cpp

@@ -11,7 +11,7 @@ struct Source {
   std::string text;
 };
 
-/// A file of the kernels folder, as embedded at build time: `kernel_file("points/gray.cl")`.
+/// A file of the kernels folder, as embedded at build time: `kernel_file("colour/gray.cl")`.
 Source kernel_file(std::string_view name);
 
 }  // namespace cvocl

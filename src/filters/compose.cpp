@@ -1,5 +1,7 @@
 #include "filters/compose.hpp"
 
+#include <cmath>
+#include <filesystem>
 #include <opencv2/imgproc.hpp>
 
 namespace cvocl {
@@ -36,9 +38,16 @@ Defines::value_type white_define(const Shape& input) {
   return {"WHITE", std::to_string(static_cast<int>(input.white())) + ".0f"};
 }
 
-PointStep point_step(const std::string& name, const Shape& output, std::vector<Argument> arguments,
+double in_samples(double levels, const Shape& image) {
+  const double samples = levels * image.level();
+  const double whole = std::round(samples);
+  return std::abs(samples - whole) < 1e-6 ? whole : samples;
+}
+
+PointStep point_step(const std::string& file, const Shape& output, std::vector<Argument> arguments,
                      Defines defines) {
-  return {name, kernel_file("points/" + name + ".cl"), output, std::move(defines), std::move(arguments)};
+  return {std::filesystem::path(file).stem().string(), kernel_file(file), output, std::move(defines),
+          std::move(arguments)};
 }
 
 Stage then(Stage first, Stage second) {
@@ -57,11 +66,20 @@ Stage then(Stage first, Stage second) {
   return second;
 }
 
+Stage recolouring_stage(const Shape& input, const std::string& file, std::vector<Argument> arguments,
+                        OpenCvCall call) {
+  return {.output = input,
+          .footprint = Footprint::same_row(),
+          .tolerance = Tolerance::one_level(),
+          .opencv = carrying_alpha(input, std::move(call)),
+          .steps = {point_step(file, input, std::move(arguments))}};
+}
+
 Stage copy_stage(const Shape& input) {
   return {.output = input,
           .footprint = Footprint::same_row(),
           .opencv = [](cv::InputArray src, cv::OutputArray dst, Workspace&) { src.copyTo(dst); },
-          .steps = {point_step("copy", input)},
+          .steps = {point_step("colour/copy.cl", input)},
           .is_identity = true};
 }
 
@@ -75,7 +93,7 @@ Stage gray_stage(const Shape& input) {
           .footprint = Footprint::same_row(),
           .tolerance = Tolerance::exact_at_8_bits(input),
           .opencv = input.has_colour() ? carrying_alpha(input, convert) : copy,
-          .steps = {point_step(input.has_colour() ? "gray" : "copy", input.as_gray())}};
+          .steps = {point_step(input.has_colour() ? "colour/gray.cl" : "colour/copy.cl", input.as_gray())}};
 }
 
 Stage depth_stage(const Shape& input, Depth depth) {
@@ -85,7 +103,7 @@ Stage depth_stage(const Shape& input, Depth depth) {
           .footprint = Footprint::same_row(),
           .opencv = [type = output.cv_depth(), scale](cv::InputArray src, cv::OutputArray dst,
                                                       Workspace&) { convert_samples(src, dst, type, scale); },
-          .steps = {point_step("depth", output, {Argument::real("scale", scale)})}};
+          .steps = {point_step("colour/depth.cl", output, {Argument::real("scale", scale)})}};
 }
 
 void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale, double offset) {
@@ -110,8 +128,9 @@ Stage on_8_bit_luma(const Shape& input, const std::function<Stage(const Shape& l
   if (input.has_alpha()) {
     stage.output = input.as_gray();
     stage.opencv = carrying_alpha(input, stage.opencv);
-    stage.steps.insert(stage.steps.begin(), {StoreStep{"original"}, point_step("copy", opaque)});
-    stage.steps.emplace_back(point_step("restore_alpha", stage.output, {Argument::pixel("original", input)}));
+    stage.steps.insert(stage.steps.begin(), {StoreStep{"original"}, point_step("colour/copy.cl", opaque)});
+    stage.steps.emplace_back(
+        point_step("common/restore_alpha.cl", stage.output, {Argument::pixel("original", input)}));
   }
   return stage;
 }

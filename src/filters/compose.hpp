@@ -14,12 +14,20 @@ constexpr int kDefaultBorder = cv::BORDER_DEFAULT | cv::BORDER_ISOLATED;
 /// WHITE for kernels/lib/alpha.cl, which the passes of a filter share whatever lies between them.
 Defines::value_type white_define(const Shape& input);
 
-/// The point in kernels/points/NAME.cl.
-PointStep point_step(const std::string& name, const Shape& output, std::vector<Argument> arguments = {},
+/// A parameter on the 0..255 scale, in the samples of `image`. A whole sample that --units raw has divided
+/// comes back whole, so that it is safe to round the result up or down.
+double in_samples(double levels, const Shape& image);
+
+/// The point in a file of the kernels folder, and named after it: "colour/gray.cl" is "gray".
+PointStep point_step(const std::string& file, const Shape& output, std::vector<Argument> arguments = {},
                      Defines defines = {});
 
 /// Both in turn, as one stage with the second's tolerance.
 Stage then(Stage first, Stage second);
+
+/// A point that changes the colours and leaves the type and alpha alone.
+Stage recolouring_stage(const Shape& input, const std::string& file, std::vector<Argument> arguments,
+                        OpenCvCall call);
 
 Stage copy_stage(const Shape& input);
 

@@ -6,25 +6,21 @@
 
 #include "core/error.hpp"
 #include "core/suggest.hpp"
-#include "filters/families.hpp"
 #include "filters/user/user_filter.hpp"
 
 namespace cvocl {
 
+// The build lists each src/filters/FAMILY/NAME.cpp as CVOCL_FILTER("Family", NAME_filter).
+#define CVOCL_FILTER(family, function) Filter function();
+#include "filter_list.inc"
+#undef CVOCL_FILTER
+
 const std::vector<Filter>& builtin_filters() {
   static const std::vector<Filter> kFilters = [] {
     std::vector<Filter> all;
-    for (const auto family : {
-             colour_filters,
-             smoothing_filters,
-             edge_filters,
-             binary_filters,
-             morphology_filters,
-             histogram_filters,
-             geometry_filters,
-         }) {
-      std::ranges::move(family(), std::back_inserter(all));
-    }
+#define CVOCL_FILTER(family_name, function) all.emplace_back(function()).family = family_name;
+#include "filter_list.inc"
+#undef CVOCL_FILTER
     return all;
   }();
   return kFilters;

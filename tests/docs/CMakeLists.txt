@@ -1,10 +1,3 @@
-set(sample ${PROJECT_SOURCE_DIR}/samples/filter/posterize.cpp)
-set_source_files_properties(${sample} PROPERTIES COMPILE_DEFINITIONS point_step=sample_point_step)
-add_executable(sample_filter_tests posterize_test.cpp ${sample})
-target_link_libraries(sample_filter_tests PRIVATE test_support GTest::gtest_main)
-target_precompile_headers(sample_filter_tests REUSE_FROM test_support)
-add_test(NAME docs_sample_filter COMMAND sample_filter_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-
 add_test(NAME docs_pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check)
 add_test(NAME docs_faults COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_test.py)
 add_test(NAME docs_generated COMMAND ${PROJECT_SOURCE_DIR}/scripts/update-docs --check)

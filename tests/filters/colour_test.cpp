@@ -4,7 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/test_picture.hpp"
-#include "filters/cube_file.hpp"
+#include "filters/common/cube_file.hpp"
 #include "support/known_pixels.hpp"
 #include "support/scratch.hpp"
 

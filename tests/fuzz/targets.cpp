@@ -9,8 +9,8 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "filters/cube_file.hpp"
-#include "filters/matrix_text.hpp"
+#include "filters/common/cube_file.hpp"
+#include "filters/common/matrix_text.hpp"
 #include "filters/user/pictures.hpp"
 #include "filters/user/user_filter.hpp"
 #include "graph/chain.hpp"

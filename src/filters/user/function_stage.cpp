@@ -91,9 +91,9 @@ Steps tiled_steps(const Kernel& kernel, Call call, const Shape& input, const Sha
   // The pixels of a block share their fetches. Floats stay out of the rows' padding, which may hold anything.
   if (radius == 1 && input.depth != Depth::f32) step.gpu_tiling = step.cpu_tiling = {4, 4, 32, 4};
   Steps steps;
-  if (working != input) steps.emplace_back(point_step("copy", working));
+  if (working != input) steps.emplace_back(point_step("colour/copy.cl", working));
   steps.emplace_back(std::move(step));
-  if (working != output) steps.emplace_back(point_step("copy", output));
+  if (working != output) steps.emplace_back(point_step("colour/copy.cl", output));
   return steps;
 }
 

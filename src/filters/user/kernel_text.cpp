@@ -7,7 +7,7 @@
 #include <map>
 #include <span>
 
-#include "filters/text_file.hpp"
+#include "filters/common/text_file.hpp"
 
 namespace cvocl::user {
 namespace {

@@ -161,8 +161,8 @@ Stage raw_stage(const Kernel& kernel, const Values& values, const Shape& input) 
               .tolerance = Tolerance::one_level(),
               .steps = {StoreStep{}, step, StoreStep{}}};
   if (seen != input) {
-    stage.steps.insert(stage.steps.begin(), point_step("copy", seen));
-    stage.steps.emplace_back(point_step("copy", input));
+    stage.steps.insert(stage.steps.begin(), point_step("colour/copy.cl", seen));
+    stage.steps.emplace_back(point_step("colour/copy.cl", input));
   }
   // Each kernel gets the order that it was written for.
   if (input.has_colour() && input.order != (opencv ? ChannelOrder::bgr : ChannelOrder::rgb)) {

@@ -1,0 +1,83 @@
+#include "filters/common/derivative.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <opencv2/imgproc.hpp>
+#include "core/error.hpp"
+#include "filters/compose.hpp"
+
+namespace cvocl {
+namespace {
+
+/// OpenCV's taps for one direction, centred in a window of `window` and written as a C list.
+std::string tap_list(const cv::Mat1f& taps, int window) {
+  std::vector<int> list(window);
+  std::copy(taps.begin(), taps.end(), list.begin() + (window - static_cast<int>(taps.total())) / 2);
+  return fmt::format("{}", fmt::join(list, ", "));
+}
+
+Stage magnitude_stage(const Shape& gray, int size) {
+  Stage stage = derivative_stage(gray, 1, 0, size, "MAGNITUDE",
+                                 [size](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+                                   const auto gx = workspace.next();
+                                   const auto gy = workspace.next();
+                                   const auto length = workspace.next();
+                                   cv::Sobel(src, gx, CV_32F, 1, 0, size, 1, 0, kDefaultBorder);
+                                   cv::Sobel(src, gy, CV_32F, 0, 1, size, 1, 0, kDefaultBorder);
+                                   cv::magnitude(gx, gy, length);
+                                   convert_samples(length, dst, src.depth());
+                                 });
+  stage.cpu.paged_bytes = 3 * gray.with_channels(1).with_depth(Depth::f32).bytes();
+  return stage;
+}
+
+}  // namespace
+
+Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::string& combine,
+                       OpenCvCall call) {
+  cv::Mat1f across;
+  cv::Mat1f down;
+  cv::getDerivKernels(across, down, dx, dy, size);
+  const int window = std::max(size, 3);
+  Defines defines{{"ACROSS", tap_list(across, window)}, {"DOWN", tap_list(down, window)}};
+  if (!combine.empty()) defines[combine] = "1";
+  const Tiling small_window = combine.empty() ? Tiling{8, 6, 32, 4} : Tiling{8, 8, 32, 4};
+  return {.output = gray,
+          .footprint = Footprint::around(window / 2),
+          // The taps of a large window multiply the rounding of a deep image's luma by thousands.
+          .tolerance = gray.depth == Depth::u8 ? Tolerance::exact() : Tolerance::one_level(),
+          .opencv = carrying_alpha(gray, std::move(call)),
+          .steps = {KernelStep{
+              .name = fmt::format("{}{}", combine.empty() ? "derivative" : "derivatives", window),
+              .sources = {kernel_file("edges/derivative.cl")},
+              .output = gray,
+              .defines = defines,
+              .unit = KernelStep::Unit::samples,
+              .gpu_tiling = window == 3 && gray.depth == Depth::u8 ? small_window : Tiling{4, 4, 32, 4},
+              .cpu_tiling = {16, 4, 32, 8},
+              .tile_radius = cv::Size(window / 2, window / 2)}},
+          .cpu = {.one_thread = true}};
+}
+
+Stage gradient_stage(const Args& args, const Shape& input, int size) {
+  return on_luma(input, [&](const Shape& gray) {
+    if (!args.has("dx") && !args.has("dy")) return magnitude_stage(gray, size);
+    const int dx = args.has("dx") ? args.integer("dx") : 0;
+    const int dy = args.has("dy") ? args.integer("dy") : 0;
+    if (dx + dy == 0)
+      throw UsageError("dx and dy are both 0; set one to 1, or leave both out for the magnitude");
+    if (size == cv::FILTER_SCHARR && dx + dy > 1)
+      throw UsageError("only one of dx and dy can be 1; set the other to 0");
+    return derivative_stage(gray, dx, dy, size, "", [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
+      cv::Sobel(src, dst, -1, dx, dy, size, 1, 0, kDefaultBorder);
+    });
+  });
+}
+
+std::vector<Param> order_params(int highest) {
+  return {Param::integer("dx", 0, highest, "Order of the derivative across; negative values saturate to 0")
+              .or_absent(),
+          Param::integer("dy", 0, highest, "Order of the derivative down").or_absent()};
+}
+
+}  // namespace cvocl

@@ -1,0 +1,269 @@
+#include "filters/common/resample.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cfloat>
+#include <numbers>
+#include <opencv2/imgproc.hpp>
+
+#include "filters/compose.hpp"
+
+namespace cvocl {
+namespace {
+
+/// One direction of a resize.
+struct Axis {
+  int from = 0;
+  int to = 0;
+  /// Output pixels per source pixel.
+  double zoom = 1;
+
+  [[nodiscard]] double stride() const { return 1 / zoom; }
+  /// The stride if it is a whole number, else 0.
+  [[nodiscard]] int block() const {
+    return std::abs(stride() - cvRound(stride())) < DBL_EPSILON ? cvRound(stride()) : 0;
+  }
+};
+
+/// The source pixels behind each output pixel of an Axis: the first, and a column of weights.
+struct Taps {
+  Taps(const Axis& axis, int count) : first(1, axis.to), weights(count, axis.to, 0.0F) {}
+
+  cv::Mat1i first;
+  cv::Mat1f weights;
+};
+
+/// OpenCV rounds the weights for 8-bit samples to this many parts.
+constexpr double kWeightParts = 2048;
+
+/// Up to here a pixel's sum is quicker taken at once than through an image of partial sums.
+constexpr int kMostTapsAtOnce = 9;
+
+std::vector<int> nearest_indices(const Axis& axis) {
+  std::vector<int> indices(axis.to);
+  for (int i = 0; i < axis.to; ++i) indices[i] = std::min(cvFloor(i * axis.stride()), axis.from - 1);
+  return indices;
+}
+
+/// The linear or cubic weight of a sample `distance` pixels away.
+double weight_at(double distance, int method) {
+  if (method == cv::INTER_LINEAR) return 1 - distance;
+  constexpr double kSharpness = -0.75;
+  return distance <= 1 ? ((kSharpness + 2) * distance - (kSharpness + 3)) * distance * distance + 1
+                       : kSharpness * (distance - 1) * (distance - 2) * (distance - 2);
+}
+
+/// For the eight samples around a position `fraction` past the fourth. Floats stand where OpenCV has them,
+/// since a last bit can decide how a weight rounds to kWeightParts.
+void lanczos_weights(float fraction, cv::Mat1f weights) {
+  constexpr float kOverwhelming = 0x1p100F;
+  float total = 0;
+  for (int k = 0; k < weights.rows; ++k) {
+    // The sinc's own sine is the same for all but for its sign, and drops out of the division by the total.
+    const double angle = std::numbers::pi / 4 * (fraction + 3 - static_cast<float>(k));
+    const double sign = k % 2 == 0 ? 1 : -1;
+    weights(k) = angle == 0 ? kOverwhelming : static_cast<float>(sign * std::sin(angle) / (angle * angle));
+    total += weights(k);
+  }
+  for (float& weight : weights) weight *= 1 / total;
+}
+
+/// Positions are floats because OpenCV's are. With `snap_to_ends`, one outside the image moves onto its end.
+Taps interpolating_taps(const Axis& axis, int method, bool snap_to_ends) {
+  const int count = method == cv::INTER_LANCZOS4 ? 8 : method == cv::INTER_CUBIC ? 4 : 2;
+  const int lead = count / 2 - 1;
+  Taps taps(axis, count);
+  for (int i = 0; i < axis.to; ++i) {
+    const auto position = static_cast<float>((i + 0.5) * axis.stride() - 0.5);
+    int left = cvFloor(position);
+    float fraction = position - static_cast<float>(left);
+    if (method == cv::INTER_AREA) {
+      // Enlarging by area blends only where an output pixel straddles two source pixels.
+      left = cvFloor(i * axis.stride());
+      const auto overhang = static_cast<float>(i + 1 - (left + 1) * axis.zoom);
+      fraction = overhang <= 0 ? 0 : overhang - std::floor(overhang);
+    }
+    if (count == 2 && snap_to_ends && (left < 0 || left >= axis.from - 1)) {
+      left = std::clamp(left, 0, axis.from - 1);
+      fraction = 0;
+    }
+    taps.first(i) = left - lead;
+    if (method == cv::INTER_LANCZOS4) {
+      lanczos_weights(fraction, taps.weights.col(i));
+      continue;
+    }
+    for (int k = 0; k < count; ++k) {
+      taps.weights(k, i) = static_cast<float>(
+          weight_at(std::abs(k - lead - double{fraction}), count == 2 ? cv::INTER_LINEAR : method));
+    }
+  }
+  return taps;
+}
+
+/// Each source pixel weighs as much as the output pixel covers of it, or with `ones`, 1.
+Taps area_taps(const Axis& axis, bool ones) {
+  constexpr double kLeastOverlap = 1e-3;
+  Taps taps(axis, axis.block() > 0 ? axis.block() : cvCeil(axis.stride()) + 1);
+  for (int i = 0; i < axis.to; ++i) {
+    const double start = i * axis.stride();
+    const double end = std::min<double>(start + axis.stride(), axis.from);
+    taps.first(i) = cvFloor(start + kLeastOverlap);
+    for (int k = 0; k < taps.weights.rows; ++k) {
+      const double pixel = taps.first(i) + k;
+      const double overlap = std::min(pixel + 1, end) - std::max(pixel, start);
+      if (overlap > kLeastOverlap)
+        taps.weights(k, i) = ones ? 1 : static_cast<float>(overlap / (end - start));
+    }
+  }
+  return taps;
+}
+
+/// How kernels/geometry/resize/resample.cl sums.
+enum class Arithmetic { floats, fixed_point, whole_numbers, blocks };
+
+/// Builds the passes of one resize.
+struct Resampler {
+  Shape input;
+  Shape output;
+  Taps across;
+  Taps down;
+  Arithmetic arithmetic = Arithmetic::floats;
+
+  [[nodiscard]] Steps steps() const {
+    if (across.weights.rows * down.weights.rows <= kMostTapsAtOnce) return {pass(true, true, true, true)};
+    // Sums down use wide loads and sums across cannot, so those run on the image with fewer rows.
+    const bool down_first = output.height <= input.height;
+    return {pass(!down_first, down_first, true, false), pass(down_first, !down_first, false, true)};
+  }
+
+ private:
+  void add_taps(KernelStep& step, const Taps& taps, const std::string& line, const std::string& macro,
+                bool at_once) const {
+    const bool fixed_point = arithmetic == Arithmetic::fixed_point || arithmetic == Arithmetic::whole_numbers;
+    cv::Mat weights;
+    taps.weights.convertTo(weights, fixed_point ? CV_32S : CV_32F, fixed_point ? kWeightParts : 1);
+    step.arguments.push_back({"global const int* restrict", line + "s", Argument::Table{taps.first}});
+    step.arguments.push_back({fixed_point ? "global const int* restrict" : "global const float* restrict",
+                              line + "_weights", Argument::Table{weights}});
+    // Larger counts follow the image's size, which must not make new programs.
+    step.arguments.push_back(Argument::integer(line + "_taps", weights.rows));
+    step.defines[macro] = at_once && weights.rows <= 3 ? std::to_string(weights.rows) : line + "_taps";
+  }
+
+  [[nodiscard]] KernelStep pass(bool sums_across, bool sums_down, bool first, bool last) const {
+    const cv::Size partial(sums_across ? output.width : input.width,
+                           sums_down ? output.height : input.height);
+    KernelStep step = blending_step("resample", "geometry/resize/resample.cl", input,
+                                    last ? output : input.with_size(partial).with_depth(Depth::f32));
+    step.defines["FIRST"] = first ? "1" : "0";
+    step.defines["LAST"] = last ? "1" : "0";
+    if (sums_across) add_taps(step, across, "column", "TAPS_ACROSS", sums_down);
+    if (sums_down) add_taps(step, down, "row", "TAPS_DOWN", sums_across);
+    if (!sums_down) step.name += "_across";
+    if (!sums_across) step.name += "_down";
+    if (!sums_down) step.gpu_tiling = {1, 4, 64, 2};
+    if (!sums_across) step.gpu_tiling = {4, 1, 32, 4};
+    if (arithmetic == Arithmetic::fixed_point) step.defines["FIXED_POINT"] = "1";
+    if (arithmetic == Arithmetic::whole_numbers) step.defines["WHOLE_NUMBERS"] = "1";
+    if (arithmetic == Arithmetic::blocks) {
+      const std::array block{across.weights.rows, down.weights.rows};
+      step.defines["BLOCKS"] = "1";
+      step.arguments.push_back(Argument::scalar("int2", "block", block));
+      step.arguments.push_back(Argument::scalar("int2", "whole_size", std::array{input.width, input.height}));
+      step.arguments.push_back(
+          Argument::real("reciprocal_area", 1.0F / static_cast<float>(block[0] * block[1])));
+    }
+    return step;
+  }
+};
+
+KernelStep halve_step(const Shape& input, const Shape& output) {
+  KernelStep step = blending_step("halve", "geometry/resize/halve.cl", input, output);
+  // Whole 16-byte loads, and no more than three of them in a row.
+  step.gpu_tiling = {(input.channels == 1 ? 8 : 4) / input.sample_bytes(), 1, 32, 4};
+  step.cpu_tiling = {8 / input.sample_bytes(), 1, 64, 8};
+  return step;
+}
+
+/// Fills in the steps that give cv::resize's pixels, and how closely they do.
+void plan_resize(Stage& stage, const Shape& input, const Axis& x, const Axis& y, int method) {
+  const bool plain_bytes = input.depth == Depth::u8 && !input.has_alpha();
+  bool exact = plain_bytes;
+  if (method == cv::INTER_NEAREST) {
+    exact = true;
+    stage.steps = {pick_step(input, nearest_indices(x), nearest_indices(y))};
+  } else if ((method == cv::INTER_AREA || method == cv::INTER_LINEAR) && x.block() == 2 && y.block() == 2) {
+    stage.steps = {halve_step(input, stage.output)};
+  } else if (method == cv::INTER_AREA && x.zoom <= 1 && y.zoom <= 1) {
+    // A block's sum must be a whole number that a float holds.
+    exact = plain_bytes && x.block() > 0 && y.block() > 0 && 255.0 * x.block() * y.block() < 0x1p24;
+    stage.steps = Resampler{input, stage.output, area_taps(x, exact), area_taps(y, exact),
+                            exact ? Arithmetic::blocks : Arithmetic::floats}
+                      .steps();
+  } else {
+    Resampler resampler{input, stage.output, interpolating_taps(x, method, true),
+                        interpolating_taps(y, method, false)};
+    exact = plain_bytes && resampler.across.weights.rows == 2;
+    if (exact) {
+      resampler.arithmetic = Arithmetic::fixed_point;
+    } else if (plain_bytes && method == cv::INTER_LANCZOS4) {
+      resampler.arithmetic = Arithmetic::whole_numbers;
+    } else if (plain_bytes) {
+      for (Taps* taps : {&resampler.across, &resampler.down}) {
+        for (float& weight : taps->weights)
+          weight = static_cast<float>(cvRound(weight * kWeightParts) / kWeightParts);
+      }
+    }
+    stage.steps = resampler.steps();
+  }
+  stage.tolerance = exact ? Tolerance::exact() : Tolerance::one_level();
+}
+
+}  // namespace
+
+Stage resize_stage(const Shape& input, const Scaling& scaling, int method) {
+  if (scaling.size == input.size()) return copy_stage(input);
+  const OpenCvCall call = [=](cv::InputArray src, cv::OutputArray dst, Workspace&) {
+    const double factor = scaling.factor.value_or(0);
+    cv::resize(src, dst, scaling.factor ? cv::Size() : scaling.size, factor, factor, method);
+  };
+  Stage stage{.output = input.with_size(scaling.size),
+              .opencv = method == cv::INTER_NEAREST ? call : premultiplied(input, input.depth, call)};
+  const auto axis = [&](int from, int to) {
+    return Axis{from, to, scaling.factor.value_or(static_cast<double>(to) / from)};
+  };
+  plan_resize(stage, input, axis(input.width, scaling.size.width), axis(input.height, scaling.size.height),
+              method);
+  return stage;
+}
+
+KernelStep pick_step(const Shape& input, const std::vector<int>& across, const std::vector<int>& down,
+                     bool transpose) {
+  const cv::Size size(static_cast<int>(across.size()), static_cast<int>(down.size()));
+  const bool same_columns =
+      !transpose && std::ranges::all_of(across, [next = 0](int column) mutable { return column == next++; });
+  const int span = (same_columns ? 16 : 4) / input.sample_bytes();
+  return {.name = transpose      ? "transpose"
+                  : same_columns ? "pick_rows"
+                                 : "pick",
+          .sources = {kernel_file("geometry/pick.cl")},
+          .output = input.with_size(size),
+          .defines = {{"TRANSPOSE", transpose ? "1" : "0"}, {"SAME_COLUMNS", same_columns ? "1" : "0"}},
+          .arguments = {{"global const int* restrict", "across", Argument::Table{cv::Mat(across, true)}},
+                        {"global const int* restrict", "down", Argument::Table{cv::Mat(down, true)}}},
+          // A compact group uses all of each cache line that it reads down a column.
+          .gpu_tiling = transpose ? Tiling{span, 1, 8, 32} : Tiling{span, same_columns ? 1 : 2, 32, 4},
+          .cpu_tiling = transpose ? Tiling{4, 1, 16, 64} : Tiling{4, 1, 64, 8}};
+}
+
+KernelStep blending_step(const std::string& name, const std::string& file, const Shape& input,
+                         const Shape& output) {
+  return {.name = name,
+          .sources = {kernel_file("lib/alpha.cl"), kernel_file(file)},
+          .output = output,
+          .defines = {white_define(input)},
+          .gpu_tiling = {input.pixel_bytes() < 4 ? 4 : 1, 2, 16, 8},
+          .cpu_tiling = {4, 1, 64, 8}};
+}
+
+}  // namespace cvocl

@@ -1,0 +1,29 @@
+#pragma once
+
+// Stages and steps that give an image another grid of pixels.
+
+#include <vector>
+
+#include "core/stage.hpp"
+
+namespace cvocl {
+
+/// The two ways to tell cv::resize what to do.
+struct Scaling {
+  cv::Size size;
+  /// With a factor, pixels shrink or grow by exactly that, and `size` is the rounded result.
+  std::optional<double> factor;
+};
+
+/// `method` is one of cv::INTER_NEAREST, LINEAR, CUBIC, AREA and LANCZOS4.
+Stage resize_stage(const Shape& input, const Scaling& scaling, int method);
+
+/// Output pixel (x, y) is source pixel (across[x], down[y]), or transposed, (down[y], across[x]).
+KernelStep pick_step(const Shape& input, const std::vector<int>& across, const std::vector<int>& down,
+                     bool transpose = false);
+
+/// A kernel that weighs colours by the alpha of `input`.
+KernelStep blending_step(const std::string& name, const std::string& file, const Shape& input,
+                         const Shape& output);
+
+}  // namespace cvocl

@@ -1,0 +1,42 @@
+#include <opencv2/imgproc.hpp>
+#include "core/filter.hpp"
+#include "filters/common/matrix_text.hpp"
+#include "filters/compose.hpp"
+
+namespace cvocl {
+namespace {
+
+Stage convolve_stage(const Args& args, const Shape& input) {
+  const cv::Mat1f matrix = parse_matrix(args.text("weights"));
+  const bool blur = cv::countNonZero(matrix < 0) == 0 && cv::countNonZero(matrix) > 0;
+  const auto call = [matrix](cv::InputArray src, cv::OutputArray dst, Workspace&) {
+    cv::filter2D(src, dst, -1, matrix, {-1, -1}, 0, kDefaultBorder);
+  };
+  const int radius = matrix.rows / 2;
+  return {.output = input,
+          .footprint = Footprint::around(radius),
+          .tolerance = Tolerance::one_level(),
+          .opencv = blur ? premultiplied(input, input.depth, call) : carrying_alpha(input, call),
+          .steps = {KernelStep{.name = "convolve",
+                               .sources = {kernel_file("lib/alpha.cl"), kernel_file("smoothing/convolve.cl")},
+                               .output = input,
+                               .defines = {{"BLUR", blur ? "1" : "0"}, white_define(input)},
+                               .arguments = {{"constant float*", "weights", Argument::Table{matrix}}},
+                               .unit = KernelStep::Unit::samples,
+                               .gpu_tiling = {16 / input.sample_bytes(), 4, 16, 8},
+                               .cpu_tiling = {16, 4, 32, 8},
+                               .tile_radius = cv::Size(radius, radius)}},
+          .cpu = {.one_thread = true}};
+}
+
+}  // namespace
+
+Filter convolve_filter() {
+  return {.name = "convolve",
+          .help = "Weighs each neighbourhood with your own matrix, divided by its sum unless that is 0.",
+          .params = {Param::text("weights", "A square from 3x3 to 31x31, row by row, separated by /")},
+          .examples = {"convolve:1/2/1/2/4/2/1/2/1", "convolve:-2/-1/0/-1/1/1/0/1/2"},
+          .bind = convolve_stage};
+}
+
+}  // namespace cvocl
