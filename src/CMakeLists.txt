@@ -19,6 +19,8 @@ if(CVOCL_BUILD_PROGRAM)
   add_library(cvocl_jobs STATIC ${io_sources} ${job_sources})
   target_link_libraries(cvocl_jobs PUBLIC cvocl_engine PkgConfig::vips nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
   cvocl_precompile(cvocl_jobs)
+  # Other libraries call io/environment.cpp, so it is linked even where none of this code does.
+  target_link_options(cvocl_jobs INTERFACE LINKER:--undefined=setenv)
   # Relative, so that an installation can be moved.
   file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cvocl)
   set_source_files_properties(io/modules.cpp PROPERTIES COMPILE_DEFINITIONS CVOCL_MODULE_FOLDER="${modules}")
