@@ -22,6 +22,8 @@ struct Column {
   Total total = Total::mean_of_rows;
   /// How far a device's number may lie from the CPU's, as a share of that number or of 1 if that is more.
   double tolerance = 0;
+  /// As a hash is.
+  bool is_text = false;
 };
 
 struct Number {
