@@ -1,5 +1,7 @@
 // Slides a window of RADIUS down the sums of sum_rows.cl, and writes the totals times `scale`. The arithmetic
 // is in integers, so where a work-item starts makes no difference.
+//
+// @argument float scale
 
 INLINE Ints row_sums(PARAMS, int y) {
   return to_ints(read_ordered(ARGS, BORDER(y, in_size.y)));

@@ -1,5 +1,8 @@
 // Moves pixels without changing them. `across` and `down` give the source's column for each output column and
 // its row for each output row, or with TRANSPOSE the other way round. SAME_COLUMNS allows wide loads.
+//
+// @argument global const int* across
+// @argument global const int* down
 KERNEL pass(PARAMS) {
   const int2 origin = item_origin();
   if (origin.x >= out_size.x) return;

@@ -1,5 +1,8 @@
 // A bilinear affine warp on a background of zeros. As in cv::warpAffine, a source position is the sum of a
 // column's and a row's part, each in 1/1024 of a pixel, rounded to 1/32. The order of the sum is OpenCV's too.
+//
+// @argument global const int2* column_parts
+// @argument global const int2* row_parts
 
 INLINE float4 add_corner(PARAMS, float4 sum, int x, int y, float weight) {
   if ((uint)x >= (uint)in_size.x || (uint)y >= (uint)in_size.y) return sum;

@@ -1,6 +1,9 @@
 // OpenCV's bilateral filter: a disc of RADIUS, with colour distance as the sum of absolute differences.
 // Local memory holds a plane of floats for each colour, multiplied by `colour_scale`, so that a weight is
 // exp2(space_exponent * r^2 - distance^2).
+//
+// @argument float colour_scale
+// @argument float space_exponent
 
 #define MARGIN ((RADIUS + 3) / 4 * 4)
 #define PLANE_QUADS ((GROUP_X * SPAN + 2 * MARGIN + 3) / 4)

@@ -1,4 +1,6 @@
 // Correlation with a square matrix, `weights`. A BLUR weighs by alpha; any other matrix leaves alpha alone.
+//
+// @argument constant float* weights
 
 #define SIZE (2 * RADIUS_X + 1)
 

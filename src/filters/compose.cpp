@@ -32,6 +32,10 @@ void spread_alpha(cv::InputArray image, cv::OutputArray alphas) {
                 image.channels() == 4 ? std::vector{3, 0, 3, 1, 3, 2, 3, 3} : std::vector{1, 0, 1, 1});
 }
 
+std::string step_name(const std::string& file) {
+  return std::filesystem::path(file).stem().string();
+}
+
 }  // namespace
 
 Defines::value_type white_define(const Shape& input) {
@@ -46,8 +50,32 @@ double in_samples(double levels, const Shape& image) {
 
 PointStep point_step(const std::string& file, const Shape& output, std::vector<Argument> arguments,
                      Defines defines) {
-  return {std::filesystem::path(file).stem().string(), kernel_file(file), output, std::move(defines),
-          std::move(arguments)};
+  return {step_name(file), kernel_file(file), output, std::move(defines), std::move(arguments)};
+}
+
+KernelStep stencil_step(const std::string& file, const Shape& input, int radius,
+                        std::vector<Argument> arguments, Defines defines) {
+  defines.insert(white_define(input));
+  return {.name = step_name(file),
+          .sources = {kernel_file("lib/alpha.cl"), kernel_file(file)},
+          .output = input,
+          .defines = std::move(defines),
+          .arguments = std::move(arguments),
+          .unit = KernelStep::Unit::samples,
+          .gpu_tiling = {16 / input.sample_bytes(), 4, 16, 8},
+          .cpu_tiling = {16, 4, 32, 8},
+          .tile_radius = cv::Size(radius, radius)};
+}
+
+KernelStep gather_step(const std::string& file, const Shape& input, const Shape& output,
+                       std::vector<Argument> arguments) {
+  return {.name = step_name(file),
+          .sources = {kernel_file("lib/alpha.cl"), kernel_file(file)},
+          .output = output,
+          .defines = {white_define(input)},
+          .arguments = std::move(arguments),
+          .gpu_tiling = {input.pixel_bytes() < 4 ? 4 : 1, 2, 16, 8},
+          .cpu_tiling = {4, 1, 64, 8}};
 }
 
 Stage then(Stage first, Stage second) {

@@ -22,6 +22,15 @@ double in_samples(double levels, const Shape& image);
 PointStep point_step(const std::string& file, const Shape& output, std::vector<Argument> arguments = {},
                      Defines defines = {});
 
+/// A kernel that treats all channels alike and reads up to `radius` pixels around each, through
+/// kernels/lib/tile.cl. Its tilings suit most such kernels, and it is named as a point is.
+KernelStep stencil_step(const std::string& file, const Shape& input, int radius,
+                        std::vector<Argument> arguments = {}, Defines defines = {});
+
+/// Likewise, for a kernel that makes each pixel from a few that it reads anywhere with `read_pixel`.
+KernelStep gather_step(const std::string& file, const Shape& input, const Shape& output,
+                       std::vector<Argument> arguments = {});
+
 /// Both in turn, as one stage with the second's tolerance.
 Stage then(Stage first, Stage second);
 

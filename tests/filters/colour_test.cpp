@@ -5,6 +5,7 @@
 
 #include "core/test_picture.hpp"
 #include "filters/common/cube_file.hpp"
+#include "filters/compose.hpp"
 #include "support/known_pixels.hpp"
 #include "support/scratch.hpp"
 
@@ -99,6 +100,20 @@ TEST_F(Lut, RefusesAHugeFileAndAPipeUnread) {
   EXPECT_THAT(refusal(chain), HasSubstr("limit of 160 MiB"));
   ASSERT_EQ(mkfifo((scratch_ / "pipe").c_str(), 0600), 0);
   EXPECT_THAT(refusal("lut:" + scratch_ / "pipe"), HasSubstr("it is a pipe"));
+}
+
+TEST(Colour, PosterizeKeepsTheNearestLevelAndAlpha) {
+  const cv::Mat input = (cv::Mat4b(1, 2) << cv::Vec4b(42, 43, 127, 7), cv::Vec4b(128, 212, 213, 200));
+  const cv::Mat expected = (cv::Mat4b(1, 2) << cv::Vec4b(0, 85, 85, 7), cv::Vec4b(170, 170, 255, 200));
+  EXPECT_TRUE(test::gives("posterize:4", input, expected));
+}
+
+TEST(Colour, AThresholdBetweenLevelsKeepsItsWholeSample) {
+  const Shape deep{1, 1, 1, Depth::u16};
+  for (int sample = 0; sample <= 65535; ++sample) ASSERT_EQ(in_samples(sample / 257.0, deep), sample);
+  EXPECT_DOUBLE_EQ(in_samples(0.5, deep), 128.5);
+  EXPECT_TRUE(
+      test::gives("threshold:3.891050583", cv::Mat1w({1, 2}, {1000, 1001}), cv::Mat1w({1, 2}, {0, 65535})));
 }
 
 }  // namespace

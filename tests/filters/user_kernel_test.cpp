@@ -192,7 +192,7 @@ TEST_F(UserKernel, RawKernelsRefuseWhatTheyCannotAddress) {
                                  {32768, 16384, 4, Depth::u8, ChannelOrder::bgr})[0]
                           .steps;
   const auto& launch = std::get<KernelStep>(steps.at(1)).own_launch;
-  EXPECT_THAT([&] { launch(test::device(), {.destination_pitch = 4 * 32768}); },
+  EXPECT_THAT([&] { launch(test::device(), {.destination = {.pitch = 4 * 32768}}); },
               testing::ThrowsMessage<DeviceError>(HasSubstr("2 GiB")));
 }
 

@@ -1,4 +1,7 @@
 // Finds the bin that splits a histogram with the most variance between the two classes. One work-group does it.
+//
+// @argument global uint* counts
+// @argument global uchar* table
 
 #if defined(cl_khr_fp64) && !defined(WITHOUT_DOUBLES)
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -1,5 +1,10 @@
 // Adds the first channel of each of `tiles` tiles to its histogram. A job is `band_rows` rows of one tile.
 // Tiles that reach past the image see it reflected.
+//
+// @argument global uint* counts
+// @argument int tiles
+// @argument int band_rows
+// @argument int2 tile_size
 
 #define IN_LOCAL_MEMORY (BINS == 256)
 // Neighbouring pixels are alike, so neighbouring work-items count into different copies.

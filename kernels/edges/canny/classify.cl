@@ -1,5 +1,8 @@
 // Canny's first half, as OpenCV computes it: the L1 Sobel magnitude, thinned to its maxima along the gradient,
 // as 0, WEAK or STRONG. Floats hold every value exactly, and a GPU adds them twice as fast as integers.
+//
+// @argument float low
+// @argument float high
 
 typedef struct {
   Floats x;

@@ -4,6 +4,10 @@
 //   planes    the edges in x, and the undecided runs in y
 //   rims      the undecided runs that touch a weak pixel outside their block
 //   parents   for each undecided run, its root within the block
+//
+// @argument global uint2* planes
+// @argument global uint* rims
+// @argument global uint* parents
 
 #define BLOCK_ACROSS (GROUP_X * SPAN)
 #define BLOCK_DOWN (GROUP_Y * ROWS)

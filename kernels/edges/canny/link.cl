@@ -1,5 +1,9 @@
 // Joins the runs on the rims of label.cl's blocks to the edges and rims that they touch. The unit of this kernel's
 // tiling is a word.
+//
+// @argument global uint2* planes
+// @argument global uint* rims
+// @argument global uint* parents
 KERNEL pass(PARAMS) {
   local Joins joins;
   if (item_index() == 0) joins.count = 0;

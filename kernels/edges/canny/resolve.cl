@@ -1,4 +1,8 @@
 // White for the edges, and for the undecided runs that are joined to them.
+//
+// @argument global uint2* planes
+// @argument global uint* rims
+// @argument global uint* parents
 KERNEL pass(PARAMS) {
   const int2 origin = item_origin();
   if (origin.x >= out_size.x) return;

@@ -6,6 +6,16 @@
 //   FIXED_POINT              OpenCV's 8-bit bilinear arithmetic, with 11-bit weights
 //   WHOLE_NUMBERS            its 8-bit Lanczos arithmetic: 11-bit weights, and one rounding at the end
 //   BLOCKS                   the weights are ones, and the last pass divides
+//
+// @argument global const int* columns if TAPS_ACROSS
+// @argument global const int|float* column_weights if TAPS_ACROSS
+// @argument int column_taps if TAPS_ACROSS
+// @argument global const int* rows if TAPS_DOWN
+// @argument global const int|float* row_weights if TAPS_DOWN
+// @argument int row_taps if TAPS_DOWN
+// @argument int2 block if BLOCKS
+// @argument int2 whole_size if BLOCKS
+// @argument float reciprocal_area if BLOCKS
 
 #ifdef FIXED_POINT
 #define Sum int4

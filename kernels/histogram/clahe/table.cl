@@ -1,5 +1,12 @@
 // Turns each tile's histogram into its table. Counts over `limit` are shared out as cv::CLAHE does it: evenly,
 // and the remainder to bins at regular intervals.
+//
+// @argument int tiles
+// @argument int tile_area
+// @argument int limit
+// @argument float scale
+// @argument global uint* counts
+// @argument global uchar* table
 KERNEL pass(PARAMS) {
   local ulong shares[GROUP_SIZE];
   FOR_EACH_JOB(tile, tiles * tiles) {

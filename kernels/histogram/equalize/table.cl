@@ -1,4 +1,7 @@
 // Turns a histogram into cv::equalizeHist's table. One work-group does it.
+//
+// @argument global uint* counts
+// @argument global uchar* table
 
 // (BINS - 1) / count, correctly rounded, which OpenCL's division need not be.
 INLINE float levels_per_pixel(uint count) {

@@ -1,5 +1,7 @@
 // Finds the first channel's extremes, leaving out NaN and infinities. They go into counts[0] and counts[1] as
 // keys that only ever grow from zero: the maximum's, and the complement of the minimum's.
+//
+// @argument global uint* counts
 
 // Orders floats as unsigned integers. points/stretch.cl undoes it.
 INLINE uint key_of(float value) {

@@ -1,6 +1,8 @@
 // The EXTREME over an ellipse of RADIUS, in time that grows with its width and not its area. The work-group
 // keeps the extreme of every column over a height that grows step by step, and each output takes a column
 // when it is as tall as the ellipse is there. half_widths[h] is the ellipse's reach h rows from its centre.
+//
+// @argument constant int* half_widths
 
 #define COLUMNS (GROUP_X * SPAN + 2 * RADIUS)
 #if IN_CHANNELS < 3

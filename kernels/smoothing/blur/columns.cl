@@ -1,5 +1,7 @@
 // The second half of a wide separable blur. Each row of sums is read once and added to all the outputs that
 // it belongs to. `taps` runs from the centre outwards to RADIUS.
+//
+// @argument constant float* taps
 
 // 16-bit row sums are the fixed-point Gaussian's. Its totals have 24 bits, so floats hold them exactly, and
 // centring them on zero frees one more bit, with which ties round up as OpenCV's do.

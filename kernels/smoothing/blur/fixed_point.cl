@@ -1,6 +1,8 @@
 // OpenCV's 8-bit Gaussian, exactly: taps in 256ths, and one rounding at the end. `taps` runs from the centre
 // outwards. With a RADIUS_Y of 0 it writes the 16-bit row sums for columns.cl. BINOMIAL taps are small enough
 // for both directions to fit 16 bits.
+//
+// @argument constant int* taps
 
 #ifdef BINOMIAL
 #define TAP(k) (RADIUS_X == 1 ? 2 - (k) : (k) == 0 ? 6 : (k) == 1 ? 4 : 1)

@@ -1,5 +1,7 @@
 // A symmetric separable blur in floats. `taps` runs from the centre outwards. With a RADIUS_Y of 0 it writes
 // the premultiplied row sums for columns.cl.
+//
+// @argument constant float* taps
 
 #define SIZE (2 * RADIUS_X + 1)
 

@@ -1,6 +1,8 @@
 // Adds box_rows.cl's sums over a window of RADIUS down, and writes the totals times `scale`. A BAND of rows shares
 // its partial sums. Bands are counted from the top of the whole image, so that neither strips nor tiling change
 // the order of the additions. This kernel's `rows` counts bands.
+//
+// @argument float scale
 
 #define add(a, b) ((a) + (b))
 

@@ -4,6 +4,13 @@
 //
 // Distances are integers, so that sliding loses nothing: a pixel's is its squared difference times `unit`.
 // A patch weighs 2^(`decay` * (distance >> DROPPED_BITS)), or nothing from `cutoff` on.
+//
+// @argument global const float* planes
+// @argument int2 padded
+// @argument int2 margin
+// @argument float unit
+// @argument float decay
+// @argument int cutoff
 
 #define HALF_PATCH (PATCH / 2)
 #define HALF_SEARCH (SEARCH / 2)

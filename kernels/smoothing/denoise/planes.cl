@@ -1,4 +1,8 @@
 // Copies the image into `planes` as floats, a row of each colour in turn, with a reflected `margin`.
+//
+// @argument global float* planes
+// @argument int2 padded
+// @argument int2 margin
 KERNEL pass(PARAMS) {
   const int2 origin = item_origin();
   for (int y = origin.y; y < min(origin.y + ROWS, padded.y); ++y) {

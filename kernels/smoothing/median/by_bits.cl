@@ -1,5 +1,8 @@
 // Medians of deep images, a bit at a time from the highest. The samples of the window that still match the median
 // are a mask with a word for every 32 in a row, so counting the zeros among them takes a popcount for each word.
+//
+// @argument global const ulong* planes
+// @argument int2 padded
 
 #define WORDS ((SIZE + 31) / 32)
 

@@ -1,4 +1,7 @@
 // Fills the planes of bit_planes.cl. The unit of this kernel's tiling is 32 pixels.
+//
+// @argument global uint* planes
+// @argument int2 padded
 
 // Swaps ever smaller blocks across the diagonal of a square of bits. 16-bit keys make two squares side by side.
 INLINE void transpose(uint* words) {

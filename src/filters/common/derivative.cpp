@@ -42,20 +42,15 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
   Defines defines{{"ACROSS", tap_list(across, window)}, {"DOWN", tap_list(down, window)}};
   if (!combine.empty()) defines[combine] = "1";
   const Tiling small_window = combine.empty() ? Tiling{8, 6, 32, 4} : Tiling{8, 8, 32, 4};
+  KernelStep step = stencil_step("edges/derivative.cl", gray, window / 2, {}, defines);
+  step.name = fmt::format("{}{}", combine.empty() ? "derivative" : "derivatives", window);
+  step.gpu_tiling = window == 3 && gray.depth == Depth::u8 ? small_window : Tiling{4, 4, 32, 4};
   return {.output = gray,
           .footprint = Footprint::around(window / 2),
           // The taps of a large window multiply the rounding of a deep image's luma by thousands.
           .tolerance = gray.depth == Depth::u8 ? Tolerance::exact() : Tolerance::one_level(),
           .opencv = carrying_alpha(gray, std::move(call)),
-          .steps = {KernelStep{
-              .name = fmt::format("{}{}", combine.empty() ? "derivative" : "derivatives", window),
-              .sources = {kernel_file("edges/derivative.cl")},
-              .output = gray,
-              .defines = defines,
-              .unit = KernelStep::Unit::samples,
-              .gpu_tiling = window == 3 && gray.depth == Depth::u8 ? small_window : Tiling{4, 4, 32, 4},
-              .cpu_tiling = {16, 4, 32, 8},
-              .tile_radius = cv::Size(window / 2, window / 2)}},
+          .steps = {step},
           .cpu = {.one_thread = true}};
 }
 

@@ -24,14 +24,11 @@ Steps small_window_steps(const Shape& input, const cv::Mat& element, Defines def
   const int size = element.rows;
   const bool wide = size > kLargestSmallRectangle;
   defines["HALF_WIDTHS"] = fmt::format("{}", fmt::join(half_widths_of(element), ", "));
-  return {KernelStep{.name = wide ? "extreme-wide" : "extreme" + std::to_string(size),
-                     .sources = {kernel_file("morphology/extreme/small.cl")},
-                     .output = input,
-                     .defines = defines,
-                     .unit = KernelStep::Unit::samples,
-                     .gpu_tiling = wide ? Tiling{4, 16, 32, 4} : Tiling{16 / input.sample_bytes(), 4, 16, 8},
-                     .cpu_tiling = {16, 8, 32, 4},
-                     .tile_radius = cv::Size(size / 2, size / 2)}};
+  KernelStep step = stencil_step("morphology/extreme/small.cl", input, size / 2, {}, std::move(defines));
+  step.name = wide ? "extreme-wide" : "extreme" + std::to_string(size);
+  if (wide) step.gpu_tiling = {4, 16, 32, 4};
+  step.cpu_tiling = {16, 8, 32, 4};
+  return {step};
 }
 
 Steps rectangle_steps(const Shape& input, int size, const Defines& defines) {

@@ -121,6 +121,10 @@ Taps area_taps(const Axis& axis, bool ones) {
 /// How kernels/geometry/resize/resample.cl sums.
 enum class Arithmetic { floats, fixed_point, whole_numbers, blocks };
 
+Shape with_height(const Shape& image, int height) {
+  return image.with_size({image.width, height});
+}
+
 /// Builds the passes of one resize.
 struct Resampler {
   Shape input;
@@ -128,12 +132,26 @@ struct Resampler {
   Taps across;
   Taps down;
   Arithmetic arithmetic = Arithmetic::floats;
+  /// Sums down use wide loads and sums across cannot, so those run on the image with fewer rows. A band keeps
+  /// the whole image's order, on which the rounding depends.
+  bool down_first = output.height <= input.height;
 
   [[nodiscard]] Steps steps() const {
     if (across.weights.rows * down.weights.rows <= kMostTapsAtOnce) return {pass(true, true, true, true)};
-    // Sums down use wide loads and sums across cannot, so those run on the image with fewer rows.
-    const bool down_first = output.height <= input.height;
     return {pass(!down_first, down_first, true, false), pass(down_first, !down_first, false, true)};
+  }
+
+  [[nodiscard]] Band band(cv::Range rows) const {
+    const auto inside = [&](int row) { return std::clamp(row, 0, input.height - 1); };
+    const cv::Range needed(inside(down.first(rows.start)),
+                           inside(down.first(rows.end - 1) + down.weights.rows - 1) + 1);
+    Resampler part = *this;
+    part.input = with_height(input, needed.size());
+    part.output = with_height(output, rows.size());
+    part.down.first = down.first.colRange(rows).clone();
+    part.down.first -= needed.start;
+    part.down.weights = down.weights.colRange(rows);
+    return {needed, part.steps()};
   }
 
  private:
@@ -153,8 +171,8 @@ struct Resampler {
   [[nodiscard]] KernelStep pass(bool sums_across, bool sums_down, bool first, bool last) const {
     const cv::Size partial(sums_across ? output.width : input.width,
                            sums_down ? output.height : input.height);
-    KernelStep step = blending_step("resample", "geometry/resize/resample.cl", input,
-                                    last ? output : input.with_size(partial).with_depth(Depth::f32));
+    KernelStep step = gather_step("geometry/resize/resample.cl", input,
+                                  last ? output : input.with_size(partial).with_depth(Depth::f32));
     step.defines["FIRST"] = first ? "1" : "0";
     step.defines["LAST"] = last ? "1" : "0";
     if (sums_across) add_taps(step, across, "column", "TAPS_ACROSS", sums_down);
@@ -178,11 +196,16 @@ struct Resampler {
 };
 
 KernelStep halve_step(const Shape& input, const Shape& output) {
-  KernelStep step = blending_step("halve", "geometry/resize/halve.cl", input, output);
+  KernelStep step = gather_step("geometry/resize/halve.cl", input, output);
   // Whole 16-byte loads, and no more than three of them in a row.
   step.gpu_tiling = {(input.channels == 1 ? 8 : 4) / input.sample_bytes(), 1, 32, 4};
   step.cpu_tiling = {8 / input.sample_bytes(), 1, 64, 8};
   return step;
+}
+
+void resample(Stage& stage, const Resampler& resampler) {
+  stage.steps = resampler.steps();
+  stage.footprint = Footprint::in_bands([resampler](cv::Range rows) { return resampler.band(rows); });
 }
 
 /// Fills in the steps that give cv::resize's pixels, and how closely they do.
@@ -192,14 +215,18 @@ void plan_resize(Stage& stage, const Shape& input, const Axis& x, const Axis& y,
   if (method == cv::INTER_NEAREST) {
     exact = true;
     stage.steps = {pick_step(input, nearest_indices(x), nearest_indices(y))};
+    stage.footprint = pick_footprint(input, nearest_indices(x), nearest_indices(y));
   } else if ((method == cv::INTER_AREA || method == cv::INTER_LINEAR) && x.block() == 2 && y.block() == 2) {
     stage.steps = {halve_step(input, stage.output)};
+    stage.footprint = Footprint::in_bands([input, output = stage.output](cv::Range rows) {
+      return Band{{2 * rows.start, std::min(2 * rows.end, input.height)},
+                  {halve_step(input, with_height(output, rows.size()))}};
+    });
   } else if (method == cv::INTER_AREA && x.zoom <= 1 && y.zoom <= 1) {
     // A block's sum must be a whole number that a float holds.
     exact = plain_bytes && x.block() > 0 && y.block() > 0 && 255.0 * x.block() * y.block() < 0x1p24;
-    stage.steps = Resampler{input, stage.output, area_taps(x, exact), area_taps(y, exact),
-                            exact ? Arithmetic::blocks : Arithmetic::floats}
-                      .steps();
+    resample(stage, {input, stage.output, area_taps(x, exact), area_taps(y, exact),
+                     exact ? Arithmetic::blocks : Arithmetic::floats});
   } else {
     Resampler resampler{input, stage.output, interpolating_taps(x, method, true),
                         interpolating_taps(y, method, false)};
@@ -214,7 +241,7 @@ void plan_resize(Stage& stage, const Shape& input, const Axis& x, const Axis& y,
           weight = static_cast<float>(cvRound(weight * kWeightParts) / kWeightParts);
       }
     }
-    stage.steps = resampler.steps();
+    resample(stage, resampler);
   }
   stage.tolerance = exact ? Tolerance::exact() : Tolerance::one_level();
 }
@@ -256,14 +283,13 @@ KernelStep pick_step(const Shape& input, const std::vector<int>& across, const s
           .cpu_tiling = transpose ? Tiling{4, 1, 16, 64} : Tiling{4, 1, 64, 8}};
 }
 
-KernelStep blending_step(const std::string& name, const std::string& file, const Shape& input,
-                         const Shape& output) {
-  return {.name = name,
-          .sources = {kernel_file("lib/alpha.cl"), kernel_file(file)},
-          .output = output,
-          .defines = {white_define(input)},
-          .gpu_tiling = {input.pixel_bytes() < 4 ? 4 : 1, 2, 16, 8},
-          .cpu_tiling = {4, 1, 64, 8}};
+Footprint pick_footprint(const Shape& input, std::vector<int> across, std::vector<int> down) {
+  return Footprint::in_bands([input, across = std::move(across), down = std::move(down)](cv::Range rows) {
+    std::vector<int> own(down.begin() + rows.start, down.begin() + rows.end);
+    const auto [top, bottom] = std::ranges::minmax(own);
+    for (int& row : own) row -= top;
+    return Band{{top, bottom + 1}, {pick_step(input, across, own)}};
+  });
 }
 
 }  // namespace cvocl

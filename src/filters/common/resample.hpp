@@ -22,8 +22,7 @@ Stage resize_stage(const Shape& input, const Scaling& scaling, int method);
 KernelStep pick_step(const Shape& input, const std::vector<int>& across, const std::vector<int>& down,
                      bool transpose = false);
 
-/// A kernel that weighs colours by the alpha of `input`.
-KernelStep blending_step(const std::string& name, const std::string& file, const Shape& input,
-                         const Shape& output);
+/// For a stage that is such a step, not transposed.
+Footprint pick_footprint(const Shape& input, std::vector<int> across, std::vector<int> down);
 
 }  // namespace cvocl

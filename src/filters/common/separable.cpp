@@ -70,15 +70,10 @@ bool is_binomial(const cv::Mat1d& taps) {
 }
 
 Steps binomial_alpha_steps(const Shape& input, int radius) {
-  return {
-      KernelStep{.name = "binomial-alpha" + std::to_string(2 * radius + 1),
-                 .sources = {kernel_file("lib/alpha.cl"), kernel_file("smoothing/blur/binomial_alpha.cl")},
-                 .output = input,
-                 .defines = {white_define(input)},
-                 .unit = KernelStep::Unit::samples,
-                 .gpu_tiling = {16, 8, 32, 4},
-                 .cpu_tiling = {16, 8, 32, 4},
-                 .tile_radius = cv::Size(radius, radius)}};
+  KernelStep step = stencil_step("smoothing/blur/binomial_alpha.cl", input, radius);
+  step.name = "binomial-alpha" + std::to_string(2 * radius + 1);
+  step.gpu_tiling = step.cpu_tiling = {16, 8, 32, 4};
+  return {step};
 }
 
 Steps fixed_point_steps(const Shape& input, const cv::Mat1d& real_taps) {

@@ -3,6 +3,20 @@
 #include "filters/common/resample.hpp"
 
 namespace cvocl {
+namespace {
+
+Stage flip_stage(const Args& args, const Shape& input) {
+  const bool across = args.text("direction") == "h";
+  const std::vector<int> columns = index_run(0, input.width, across);
+  const std::vector<int> rows = index_run(0, input.height, !across);
+  return {.output = input,
+          .footprint = across ? Footprint::same_row() : pick_footprint(input, columns, rows),
+          .opencv = [across](cv::InputArray src, cv::OutputArray dst,
+                             Workspace&) { cv::flip(src, dst, across ? 1 : 0); },
+          .steps = {pick_step(input, columns, rows)}};
+}
+
+}  // namespace
 
 Filter flip_filter() {
   return {.name = "flip",
@@ -10,15 +24,7 @@ Filter flip_filter() {
           .params = {Param::choice("direction", {"h", "v"}, "h swaps left and right, v top and bottom")
                          .by_default("h")},
           .examples = {"flip:h", "flip:v"},
-          .bind = [](const Args& args, const Shape& input) -> Stage {
-            const bool across = args.text("direction") == "h";
-            return {.output = input,
-                    .footprint = across ? Footprint::same_row() : Footprint(),
-                    .opencv = [across](cv::InputArray src, cv::OutputArray dst,
-                                       Workspace&) { cv::flip(src, dst, across ? 1 : 0); },
-                    .steps = {pick_step(input, index_run(0, input.width, across),
-                                        index_run(0, input.height, !across))}};
-          }};
+          .bind = flip_stage};
 }
 
 }  // namespace cvocl

@@ -23,11 +23,13 @@ Stage quarter_turns_stage(const Shape& input, int turns) {
   const int code = turns == 1   ? cv::ROTATE_90_CLOCKWISE
                    : turns == 2 ? cv::ROTATE_180
                                 : cv::ROTATE_90_COUNTERCLOCKWISE;
+  const std::vector<int> across = index_run(0, size.width, turns != 3);
+  const std::vector<int> down = index_run(0, size.height, turns != 1);
   return {
       .output = input.with_size(size),
+      .footprint = sideways ? Footprint() : pick_footprint(input, across, down),
       .opencv = [code](cv::InputArray src, cv::OutputArray dst, Workspace&) { cv::rotate(src, dst, code); },
-      .steps = {pick_step(input, index_run(0, size.width, turns != 3), index_run(0, size.height, turns != 1),
-                          sideways)},
+      .steps = {pick_step(input, across, down, sideways)},
       .cpu = resampling_traits(input, size)};
 }
 
@@ -58,9 +60,10 @@ Stage any_angle_stage(const Shape& input, double degrees) {
       2;
   const cv::Matx23d map(across[0], down[0], start[0], across[1], down[1], start[1]);
 
-  KernelStep warp = blending_step("warp", "geometry/rotate.cl", input, input.with_size(size));
-  warp.arguments = {position_parts("column_parts", size.width, across, {}),
-                    position_parts("row_parts", size.height, down, start)};
+  KernelStep warp = gather_step("geometry/rotate.cl", input, input.with_size(size),
+                                {position_parts("column_parts", size.width, across, {}),
+                                 position_parts("row_parts", size.height, down, start)});
+  warp.name = "warp";
   warp.gpu_tiling.group_x = 8;
   warp.gpu_tiling.group_y = 16;
   return {.output = input.with_size(size),

@@ -12,20 +12,14 @@ Stage convolve_stage(const Args& args, const Shape& input) {
   const auto call = [matrix](cv::InputArray src, cv::OutputArray dst, Workspace&) {
     cv::filter2D(src, dst, -1, matrix, {-1, -1}, 0, kDefaultBorder);
   };
+  const Argument weights{"constant float*", "weights", Argument::Table{matrix}};
   const int radius = matrix.rows / 2;
   return {.output = input,
           .footprint = Footprint::around(radius),
           .tolerance = Tolerance::one_level(),
           .opencv = blur ? premultiplied(input, input.depth, call) : carrying_alpha(input, call),
-          .steps = {KernelStep{.name = "convolve",
-                               .sources = {kernel_file("lib/alpha.cl"), kernel_file("smoothing/convolve.cl")},
-                               .output = input,
-                               .defines = {{"BLUR", blur ? "1" : "0"}, white_define(input)},
-                               .arguments = {{"constant float*", "weights", Argument::Table{matrix}}},
-                               .unit = KernelStep::Unit::samples,
-                               .gpu_tiling = {16 / input.sample_bytes(), 4, 16, 8},
-                               .cpu_tiling = {16, 4, 32, 8},
-                               .tile_radius = cv::Size(radius, radius)}},
+          .steps = {stencil_step("smoothing/convolve.cl", input, radius, {weights},
+                                 {{"BLUR", blur ? "1" : "0"}})},
           .cpu = {.one_thread = true}};
 }
 

@@ -39,17 +39,14 @@ void plain_median(cv::InputArray src, cv::OutputArray dst, int size) {
 }
 
 Steps network_steps(const Shape& input, int size) {
-  return {KernelStep{.name = "median" + std::to_string(size),
-                     .sources = {kernel_file("smoothing/median/network.cl")},
-                     .output = input,
-                     .defines = {{"BORDER", "replicate"}},
-                     .unit = KernelStep::Unit::samples,
-                     .gpu_tiling = {4, size <= 5 ? 16 : 8, 32, 2},
-                     .cpu_tiling = {16, 4, 32, 8},
-                     .tile_radius = cv::Size(size / 2, size / 2),
-                     .generate = [size](const Tiling& tiling) {
-                       return Source{"median network", median_network(size, tiling.rows)};
-                     }}};
+  KernelStep step =
+      stencil_step("smoothing/median/network.cl", input, size / 2, {}, {{"BORDER", "replicate"}});
+  step.name = "median" + std::to_string(size);
+  step.gpu_tiling = {4, size <= 5 ? 16 : 8, 32, 2};
+  step.generate = [size](const Tiling& tiling) {
+    return Source{"median network", median_network(size, tiling.rows)};
+  };
+  return {step};
 }
 
 Steps histogram_steps(const Shape& input, int size) {
