@@ -17,7 +17,7 @@ function(cvocl_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_tests ${sources})
-    target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
+    target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
     target_precompile_headers(${folder}_tests REUSE_FROM test_support)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
@@ -30,8 +30,6 @@ cvocl_add_tests(engine rapidcheck)
 cvocl_add_tests(api cvocl::cvocl)
 # A call that waits where it must not hangs one of these tests.
 set_tests_properties(api PROPERTIES TIMEOUT 300)
-add_test(NAME oclgrind_api
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:api_tests> --gtest_filter=*.Views*:*.EveryType*)
 cvocl_add_tests(io cvocl_jobs)
 cvocl_add_tests(jobs cvocl_jobs)
 cvocl_add_tests(tools cvocl_jobs)
@@ -42,12 +40,28 @@ add_dependencies(video_tests cvocl)
 cvocl_add_tests(fuzz cvocl_jobs)
 add_subdirectory(fuzz)
 
+# Runs the tests of a folder that the further arguments, patterns of --gtest_filter, select.
+function(cvocl_add_oclgrind_test name folder)
+  string(JOIN ":" patterns ${ARGN})
+  add_test(NAME ${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:${folder}_tests> --gtest_filter=${patterns}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
 # Every example on 8-bit RGB, and the cases that reach the kernels for alpha and for deep images.
-string(JOIN ":" oclgrind_cases */*_c3_d8 */sobel* */blur_size_5* */blur_5* */box_15* Box.* */median_15* */canny_50*_d8
-       */equalize* */resize*_d8 */rotate*_d8)
-add_test(NAME oclgrind
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:filters_tests> --gtest_filter=${oclgrind_cases}
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set(examples *_c3_d8 sobel* blur_size_5* blur_5* box_15* median_15* canny_50*_d8 equalize* resize*_d8 rotate*_d8)
+list(TRANSFORM examples PREPEND Examples/Parity.*/)
+cvocl_add_oclgrind_test(oclgrind filters ${examples} Box.*)
+# Those left out take the simulator long and reach no other code.
+cvocl_add_oclgrind_test(oclgrind_user filters UserKernel.* SampleKernel.*-*InStrips *.Kuwahara *.RawKernelsRefuse*)
+cvocl_add_oclgrind_test(oclgrind_matmul tools Matmul.EveryKernelMultipliesOneBlock)
+# Room for the deeper slices.
+set_tests_properties(oclgrind_matmul PROPERTIES ENVIRONMENT OCLGRIND_LOCAL_MEM_SIZE=49152)
+cvocl_add_oclgrind_test(oclgrind_api api *.Views* *.EveryType*)
+# Oclgrind counts as a GPU, so this also runs the conversions' other code path.
+cvocl_add_oclgrind_test(oclgrind_video video *AwkwardSizes*)
+add_test(NAME harness
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-harness $<TARGET_FILE:core_tests> $<TARGET_FILE:cvocl>)
 
 # Stand-ins for a faulty OpenCL driver and for the CUDA module.
 add_library(fake_driver MODULE fakes/fake_driver.cpp)
@@ -61,10 +75,6 @@ add_subdirectory(docs)
 if(CVOCL_INSTALL)
   add_subdirectory(package)
 endif()
-
-# Oclgrind counts as a GPU, so this also runs the conversions' other code path.
-add_test(NAME oclgrind_video
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:video_tests> --gtest_filter=*AwkwardSizes*)
 
 # The longest tests start first.
 set_tests_properties(filters oclgrind PROPERTIES COST 400)

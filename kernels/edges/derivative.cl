@@ -25,6 +25,11 @@ INLINE Numbers weigh(const Numbers* values, const int* taps) {
 
 INLINE Ints combine(Numbers first, Numbers second) {
 #if defined(MAGNITUDE) && IN_BYTES == 1
+#if SIZE > 5
+  // These derivatives reach 163,200, whose square no int holds. From 255 on, the result is white anyway.
+  first = min(max(first, (Ints)(-255)), (Ints)(255));
+  second = min(max(second, (Ints)(-255)), (Ints)(255));
+#endif
   // Below 255 a root is at least 16 units in the last place away from a tie, and sqrt() is good to 3.
   const Ints square = min(first * first + second * second, (Ints)(255 * 255));
   return nearest(sqrt(to_floats(square)), 0);

@@ -30,8 +30,8 @@ std::string tidied(const std::string& log, const std::string& source) {
   // line.
   static const std::regex kNoise(
       R"(__[0-9a-f]{16}\b| __attribute__\(\(always_inline\)\)| <Spelling=[^>]*>+|\b_cl_|^Device .* failed to build.*)");
-  // NVIDIA counts the lines of the whole program, whatever #line says.
-  static const std::regex kProgramLine(R"(^<kernel>:(\d{1,9}))");
+  // NVIDIA and Oclgrind count the lines of the whole program, whatever #line says.
+  static const std::regex kProgramLine(R"(^(?:<kernel>|input\.cl):(\d{1,9}))");
   static const std::regex kDiagnostic(R"(:\d+: (fatal error|error|warning|note): )");
   static const std::regex kNotTheUsers(R"(^(cl_kernel\.h|opencl-c[-a-z]*\.h|generated):)");
   // A log may quote a line of any length, and std::regex recurses on each character.

@@ -1,38 +1,12 @@
-// Every example of every filter, tuned against the CPU. Each pixel type is a program of its own, which takes
-// a CPU runtime a second to compile, so by default the examples take turns through the types.
-//
-//   CVOCL_TEST_TYPES=all     every example on all twelve types
-//   CVOCL_TEST_SIZES=small   two small sizes, for Oclgrind
-//   CVOCL_TEST_SIZES=large   4K and 8K as well
+// Every example of every filter: tuned against the CPU, and fused against unfused.
 
-#include <gtest/gtest.h>
+#include "filters/parity.hpp"
 
-#include <algorithm>
-#include <cstdlib>
-
-#include "core/error.hpp"
 #include "core/test_picture.hpp"
-#include "filters/registry.hpp"
-#include "graph/chain.hpp"
-#include "support/device.hpp"
-#include "support/pixels.hpp"
+#include "support/extreme_pictures.hpp"
 
-namespace cvocl {
+namespace cvocl::parity {
 namespace {
-
-struct Case {
-  std::string example;
-  Shape type;
-};
-
-void PrintTo(const Case& test_case, std::ostream* out) {
-  *out << test_case.example;
-}
-
-bool setting_is(const char* name, std::string_view value) {
-  const char* setting = std::getenv(name);
-  return setting != nullptr && setting == value;
-}
 
 std::vector<cv::Size> sizes() {
   if (setting_is("CVOCL_TEST_SIZES", "small")) return {{3, 2}, {64, 17}};
@@ -44,64 +18,58 @@ std::vector<cv::Size> sizes() {
 
 /// Every example is tried on 8-bit RGB and on one deep type; a filter's first example also on 8-bit RGBA and
 /// on the other deep type.
-bool has_its_turn(const Filter& filter, const std::string& example, const Shape& type) {
-  unsigned turn = 0;
-  for (const char letter : example) turn = turn * 31 + letter;
-  const bool first = example == filter.examples.front();
-  if (type.depth == Depth::u8) return type.channels == 3 || (type.channels == 4 && first);
-  const unsigned depth = type.depth == Depth::u16 ? 0 : 1;
-  return (turn + depth) % 4 + 1 == static_cast<unsigned>(type.channels) && (first || turn / 4 % 2 == depth);
+std::vector<Shape> types_for(const Filter& filter, const std::string& example) {
+  const unsigned turn = turn_of(example);
+  const auto deep = [turn](unsigned which) {
+    return pixel_type(static_cast<int>((turn + which) % 4 + 1), which == 0 ? Depth::u16 : Depth::f32);
+  };
+  if (example != filter.examples.front()) return {pixel_type(3, Depth::u8), deep(turn / 4 % 2)};
+  return {pixel_type(3, Depth::u8), pixel_type(4, Depth::u8), deep(0), deep(1)};
 }
 
-std::vector<Case> cases() {
+/// Fused, an example takes one of its types, so that the unfused programs are there already.
+std::vector<Case> cases(bool fused) {
   std::vector<Case> list;
-  for (const Filter& filter : builtin_filters()) {
+  for (const Filter& filter : filters_with_kernels()) {
     for (const std::string& example : filter.examples) {
-      for (int i = 0; i < 12; ++i) {
-        const Shape type{.channels = i % 4 + 1,
-                         .depth = static_cast<Depth>(i % 3),
-                         .order = static_cast<ChannelOrder>(i / 7)};
-        if (has_its_turn(filter, example, type) || setting_is("CVOCL_TEST_TYPES", "all"))
-          list.push_back({example, type});
-      }
+      const std::vector<Shape> types = types_for(filter, example);
+      add_cases(list, example, fused ? std::vector{types[turn_of(example) / 8 % types.size()]} : types);
     }
   }
   return list;
 }
 
-std::string name_of(const testing::TestParamInfo<Case>& info) {
-  const auto& [example, type] = info.param;
-  std::string name =
-      example + "_c" + std::to_string(type.channels) + "_d" + std::to_string(8 * type.sample_bytes());
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  return name;
-}
-
-class Parity : public testing::TestWithParam<Case> {};
-
-TEST_P(Parity, TunedGivesTheCpusPixels) {
-  const auto& [example, type] = GetParam();
-  int sizes_tried = 0;
+/// Runs `check` on an ordinary picture of each size, and on the extreme ones.
+template <class Check>
+void expect_on_every_picture(const Case& test_case, const Check& check) {
+  const auto& [example, type] = test_case;
+  std::size_t sizes_tried = 0;
   for (const cv::Size size : sizes()) {
-    const Shape shape = type.with_size(size);
-    Stage stage;
-    try {
-      stage = bind_chain(parse_chain(example), shape).front();
-    } catch (const UsageError&) {
-      continue;  // A crop may not fit a tiny image.
-    }
-    const cv::Mat input = test_picture(shape, size.area());
-    const cv::Mat expected = test::apply(example, input, Backend::cpu, {}, shape.order);
-    ASSERT_EQ(Shape::of(expected, shape.order), stage.output);
-    ASSERT_TRUE(test::same_pixels(test::apply(example, input, Backend::tuned, {}, shape.order), expected,
-                                  stage.tolerance));
+    // A crop may not fit a tiny image.
+    if (!fits(example, type.with_size(size))) continue;
+    ASSERT_TRUE(check(example, test_picture(type.with_size(size), size.area()), type.order));
     ++sizes_tried;
   }
   EXPECT_GE(2 * sizes_tried, sizes().size());
+  if (setting_is("CVOCL_TEST_SIZES", "small")) return;
+  for (const auto& [name, pixels] : test::extreme_pictures(type.with_size(kExtremeSize))) {
+    EXPECT_TRUE(check(example, pixels, type.order)) << "on " << name;
+  }
 }
 
-INSTANTIATE_TEST_SUITE_P(Registry, Parity, testing::ValuesIn(cases()), name_of);
+class Parity : public testing::TestWithParam<Case> {};
+class Fusion : public testing::TestWithParam<Case> {};
+
+TEST_P(Parity, TunedGivesTheCpusPixels) {
+  expect_on_every_picture(GetParam(), matches_the_cpu);
+}
+
+TEST_P(Fusion, ChangesNoPixel) {
+  expect_on_every_picture(GetParam(), fuses_exactly);
+}
+
+INSTANTIATE_TEST_SUITE_P(Examples, Parity, testing::ValuesIn(cases(false)), name_of);
+INSTANTIATE_TEST_SUITE_P(Examples, Fusion, testing::ValuesIn(cases(true)), name_of);
 
 }  // namespace
-}  // namespace cvocl
+}  // namespace cvocl::parity

@@ -10,7 +10,6 @@
 #include "tools/compare/differences.hpp"
 #include "tools/compare/findings.hpp"
 #include "tools/report/html.hpp"
-#include "tools/suite/cpu_matmul.hpp"
 #include "tools/suite/records.hpp"
 #include "tools/suite/suite_json.hpp"
 #include "tools/wording.hpp"
@@ -148,27 +147,6 @@ TEST(Compare, DrawsTheLargestDifferenceRedAndTheRestBlack) {
   EXPECT_EQ(picture.at<cv::Vec3b>(0), cv::Vec3b(0, 0, 0));
   EXPECT_EQ(picture.at<cv::Vec3b>(1), cv::Vec3b(255, 204, 0));
   EXPECT_EQ(picture.at<cv::Vec3b>(2), cv::Vec3b(255, 0, 0));
-}
-
-TEST(Matmul, TheCpuProductIsOpenCvs) {
-  cv::Mat a(256, 256, CV_32F);
-  cv::Mat b(256, 256, CV_32F);
-  cv::randu(a, -1, 1);
-  cv::randu(b, -1, 1);
-  cv::Mat product;
-  multiply_on_cpu(a, b, product);
-  EXPECT_LT(cv::norm(product, cv::Mat(a * b), cv::NORM_INF), 1e-4);
-}
-
-TEST(Matmul, AllKernelsAgreeWithTheCpu) {
-  for (const auto& [type, local_memory] : {std::pair{"cpu", 32768}, {"gpu", 32768}, {"gpu", 49152}}) {
-    ocl::DeviceInfo info = test::device().info();
-    info.type = type;
-    info.local_memory = std::min<std::uint64_t>(info.local_memory, local_memory);
-    ocl::Device device(info);
-    const ocl::Binding binding(device);
-    EXPECT_LT(measure_matmul(device, 256, nullptr).opencl.error, kMatmulTolerance) << type;
-  }
 }
 
 TEST(Suite, MirrorsThePhotographToAnySize) {

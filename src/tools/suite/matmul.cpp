@@ -3,13 +3,19 @@
 #include <limits>
 
 #include "core/source.hpp"
-#include "ocl/launch.hpp"
 #include "ocl/memory.hpp"
 #include "ocl/timing.hpp"
 #include "tools/suite/cpu_matmul.hpp"
 
 namespace cvocl::tools {
 namespace {
+
+double error_of(const cv::Mat& product, const cv::Mat& expected) {
+  if (!cv::checkRange(product)) return std::numeric_limits<double>::infinity();
+  return cv::norm(product, expected, cv::NORM_INF | cv::NORM_RELATIVE);
+}
+
+}  // namespace
 
 ocl::Launch matmul_launch(ocl::Device& device, int side) {
   const int blocks = side / 128;
@@ -22,13 +28,6 @@ ocl::Launch matmul_launch(ocl::Device& device, int side) {
           {256 * blocks, blocks},
           {256, 1}};
 }
-
-double error_of(const cv::Mat& product, const cv::Mat& expected) {
-  if (!cv::checkRange(product)) return std::numeric_limits<double>::infinity();
-  return cv::norm(product, expected, cv::NORM_INF | cv::NORM_RELATIVE);
-}
-
-}  // namespace
 
 MatmulResult measure_matmul(ocl::Device& device, int side, const CudaPeer* cuda) {
   cv::Mat a(side, side, CV_32F);

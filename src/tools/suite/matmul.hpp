@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ocl/device.hpp"
+#include "ocl/launch.hpp"
 #include "tools/suite/cuda_peer.hpp"
 
 namespace cvocl::tools {
@@ -32,6 +33,10 @@ struct MatmulResult {
   }
   [[nodiscard]] bool agrees() const { return opencl.error <= kMatmulTolerance; }
 };
+
+/// The kernel that suits `device`. Its arguments, still to be added, are both factors, the product and
+/// `side`.
+ocl::Launch matmul_launch(ocl::Device& device, int side);
 
 /// A single-precision product of square matrices; `side` is a multiple of 128. The calling thread must be
 /// bound to `device`. `cuda` may be null.

@@ -1,0 +1,170 @@
+// Every filter at both ends of each parameter's range and at each choice, on extreme pictures. By default one
+// parameter moves at a time; with CVOCL_TEST_TYPES=all the ends also meet in every combination.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+
+#include "core/test_picture.hpp"
+#include "filters/parity.hpp"
+#include "graph/chain.hpp"
+#include "support/extreme_pictures.hpp"
+
+namespace cvocl::parity {
+namespace {
+
+/// Stands for the end of a range that has none.
+constexpr double kLarge = 1e6;
+
+bool is_whole(const Param& param) {
+  return param.kind == Param::Kind::integer || param.kind == Param::Kind::odd;
+}
+
+std::vector<std::string> ends_of(const Param& param) {
+  if (param.kind == Param::Kind::text || param.kind == Param::Kind::choice) return param.choices;
+  return {fmt::format("{}", std::isinf(param.min) ? -kLarge : param.min),
+          fmt::format("{}", std::isinf(param.max) ? kLarge : param.max)};
+}
+
+/// The filter with its defaults, and from its first example what has none.
+Link plainest(const Filter& filter) {
+  Link link = parse_chain(filter.examples.front()).back();
+  for (const Param& param : filter.params) {
+    if (param.names_image) {
+      link.args.given[param.name] = "@in";
+    } else if (!param.required() && param.kind != Param::Kind::text) {
+      link.args.given.erase(param.name);
+    }
+  }
+  return link;
+}
+
+/// A filter that reads a second image follows a stage that makes the two differ, and that is exact.
+std::string chain_of(const Link& link) {
+  const bool reads_image = std::ranges::any_of(link.filter.params, &Param::names_image);
+  return (reads_image ? "flip," : "") + to_string(ParsedChain{link});
+}
+
+Link with_value(Link link, const Param& param, const std::string& value) {
+  link.args.given[param.name] = value;
+  return link;
+}
+
+/// An end may be refused, as a crop outside the picture is. One whole number then retreats to the last value
+/// that is accepted.
+std::optional<std::string> nearest_accepted(const Link& link, const Shape& shape) {
+  if (fits(chain_of(link), shape)) return chain_of(link);
+  const Link plain = plainest(link.filter);
+  for (const Param& param : link.filter.params) {
+    if (!is_whole(param) || !link.args.has(param.name)) continue;
+    const auto at = [&](int value) { return chain_of(with_value(link, param, std::to_string(value))); };
+    const int unit = param.kind == Param::Kind::odd ? 2 : 1;
+    int refused = link.args.integer(param.name);
+    int accepted = plain.args.has(param.name) || param.fallback ? plain.args.integer(param.name) : refused;
+    if (!fits(at(accepted), shape)) continue;
+    while (std::abs(refused - accepted) > unit) {
+      const int middle = accepted + (refused - accepted) / unit / 2 * unit;
+      (fits(at(middle), shape) ? accepted : refused) = middle;
+    }
+    return at(accepted);
+  }
+  return std::nullopt;
+}
+
+std::vector<Link> settings_of(const Filter& filter) {
+  std::vector<Link> settings{plainest(filter)};
+  std::vector<Link> corners = settings;
+  for (const Param& param : filter.params) {
+    const std::vector<std::string> ends = ends_of(param);
+    if (ends.empty()) continue;
+    // Leaving a value out can choose another kernel.
+    std::vector<Link> further = param.optional ? corners : std::vector<Link>();
+    for (const std::string& end : ends) {
+      settings.push_back(with_value(settings.front(), param, end));
+      for (const Link& corner : corners) further.push_back(with_value(corner, param, end));
+    }
+    corners = further;
+  }
+  // The last corner has every parameter at its top.
+  const auto first = setting_is("CVOCL_TEST_TYPES", "all") ? corners.begin() : corners.end() - 1;
+  settings.insert(settings.end(), first, corners.end());
+  return settings;
+}
+
+/// Limits that are not a parameter's range.
+std::vector<std::string> chains_at_other_limits() {
+  const auto matrix = [](int side, const char* even, const char* odd) {
+    std::string chain = fmt::format("convolve:{}", even);
+    for (int i = 1; i < side * side; ++i) chain += fmt::format("/{}", i % 2 == 0 ? even : odd);
+    return chain;
+  };
+  std::vector<std::string> chains{matrix(31, "1", "1"), matrix(31, "1", "-1"), "resize:1x1", "resize:16"};
+  for (const char* method : {"linear", "cubic", "area", "lanczos"}) {
+    chains.push_back(fmt::format("resize:2.7:method={}", method));
+  }
+  return chains;
+}
+
+/// One 8-bit type and one deep type. A filter keeps to the same two, since a value that is only an argument
+/// then needs no new program.
+std::vector<Shape> types_for(const std::string& filter) {
+  const unsigned turn = turn_of(filter);
+  return {pixel_type(3, Depth::u8),
+          pixel_type(static_cast<int>(turn % 4 + 1), turn / 4 % 2 == 0 ? Depth::u16 : Depth::f32)};
+}
+
+/// Fused, by default only the top corner is tried.
+std::vector<Case> cases(bool fused) {
+  const bool only_top = fused && !setting_is("CVOCL_TEST_TYPES", "all");
+  std::vector<Case> list;
+  for (const Filter& filter : filters_with_kernels()) {
+    std::vector<Link> settings = settings_of(filter);
+    std::vector<Shape> types = types_for(filter.name);
+    if (only_top) {
+      settings = settings.size() > 2 ? std::vector{settings.back()} : std::vector<Link>();
+      types.erase(types.begin() + turn_of(filter.name) / 8 % 2);
+    }
+    std::set<std::string> seen;
+    for (const Link& setting : settings) {
+      // Values that contradict each other have no case.
+      const auto chain = nearest_accepted(setting, Shape{.channels = 3}.with_size(kExtremeSize));
+      if (chain && seen.insert(*chain).second) add_cases(list, *chain, types);
+    }
+  }
+  if (only_top) return list;
+  for (const std::string& chain : chains_at_other_limits()) {
+    add_cases(list, chain, types_for(chain.substr(0, chain.find(':'))));
+  }
+  return list;
+}
+
+template <class Check>
+void expect_on_extreme_pictures(const Case& test_case, const Check& check) {
+  const Shape shape = test_case.type.with_size(kExtremeSize);
+  const std::optional<std::string> chain = nearest_accepted(parse_chain(test_case.chain).back(), shape);
+  ASSERT_TRUE(chain) << "it is refused on " << to_string(shape);
+  EXPECT_TRUE(check(*chain, test_picture(shape), shape.order));
+  for (const auto& [name, pixels] : test::extreme_pictures(shape)) {
+    EXPECT_TRUE(check(*chain, pixels, shape.order)) << "on " << name;
+  }
+}
+
+class Alone : public testing::TestWithParam<Case> {};
+class Fused : public testing::TestWithParam<Case> {};
+
+TEST_P(Alone, TunedGivesTheCpusPixels) {
+  expect_on_extreme_pictures(GetParam(), matches_the_cpu);
+}
+
+TEST_P(Fused, ChangesNoPixel) {
+  expect_on_extreme_pictures(GetParam(), fuses_exactly);
+}
+
+INSTANTIATE_TEST_SUITE_P(Limits, Alone, testing::ValuesIn(cases(false)), name_of);
+INSTANTIATE_TEST_SUITE_P(Limits, Fused, testing::ValuesIn(cases(true)), name_of);
+
+}  // namespace
+}  // namespace cvocl::parity

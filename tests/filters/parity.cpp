@@ -1,0 +1,104 @@
+#include "filters/parity.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstdlib>
+#include <iterator>
+
+#include "core/error.hpp"
+#include "filters/registry.hpp"
+#include "graph/chain.hpp"
+#include "support/device.hpp"
+#include "support/pixels.hpp"
+
+namespace cvocl::parity {
+namespace {
+
+std::vector<Stage> stages_of(const std::string& chain, const Shape& shape) {
+  return bind_chain(parse_chain(chain), shape);
+}
+
+}  // namespace
+
+void PrintTo(const Case& test_case, std::ostream* out) {
+  *out << test_case.chain;
+}
+
+std::string name_of(const testing::TestParamInfo<Case>& info) {
+  constexpr std::size_t kLongestChain = 80;
+  const auto& [chain, type] = info.param;
+  std::string name;
+  for (const unsigned char letter : chain.substr(0, kLongestChain)) {
+    name += letter == '-' ? 'm' : std::isalnum(letter) != 0 ? letter : '_';
+  }
+  return fmt::format("{}_c{}_d{}", name, type.channels, 8 * type.sample_bytes());
+}
+
+bool setting_is(const char* name, std::string_view value) {
+  const char* setting = std::getenv(name);
+  return setting != nullptr && setting == value;
+}
+
+std::vector<Filter> filters_with_kernels() {
+  std::vector<Filter> filters;
+  std::ranges::copy_if(builtin_filters(), std::back_inserter(filters), [](const Filter& filter) {
+    return filter.role == Filter::Role::filter || filter.role == Filter::Role::measure;
+  });
+  return filters;
+}
+
+unsigned turn_of(std::string_view text) {
+  unsigned turn = 0;
+  for (const char letter : text) turn = turn * 31 + letter;
+  return turn;
+}
+
+Shape pixel_type(int channels, Depth depth) {
+  const bool bgr = (channels + static_cast<int>(depth)) % 2 == 0;
+  return {.channels = channels, .depth = depth, .order = bgr ? ChannelOrder::bgr : ChannelOrder::rgb};
+}
+
+void add_cases(std::vector<Case>& cases, const std::string& chain, const std::vector<Shape>& types) {
+  for (const Depth depth : {Depth::u8, Depth::u16, Depth::f32}) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      const Shape type = pixel_type(channels, depth);
+      if (std::ranges::count(types, type) > 0 || setting_is("CVOCL_TEST_TYPES", "all"))
+        cases.push_back({chain, type});
+    }
+  }
+}
+
+bool fits(const std::string& chain, const Shape& shape) {
+  try {
+    stages_of(chain, shape);
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+testing::AssertionResult matches_the_cpu(const std::string& chain, const cv::Mat& input, ChannelOrder order) {
+  const std::vector<Stage> stages = stages_of(chain, Shape::of(input, order));
+  const cv::Mat expected = test::apply(chain, input, Backend::cpu, {}, order);
+  if (Shape::of(expected, order) != stages.back().output) {
+    return testing::AssertionFailure() << "the CPU's image is not " << to_string(stages.back().output);
+  }
+  return test::same_pixels(test::apply(chain, input, Backend::tuned, {}, order), expected,
+                           stages.back().tolerance);
+}
+
+testing::AssertionResult fuses_exactly(const std::string& chain, const cv::Mat& input, ChannelOrder order) {
+  // Inverting keeps an extreme picture extreme. The last points change the layout that the kernel writes.
+  constexpr std::array kPointsAfter{"invert", "gray", "depth:16"};
+  const std::string name = parse_chain(chain).back().filter.name;
+  const std::string between =
+      fmt::format("invert,{},{}", chain, kPointsAfter.at(turn_of(name) % kPointsAfter.size()));
+  return test::same_pixels(test::apply(between, input, Backend::tuned, {}, order),
+                           test::apply(between, input, Backend::tuned, {.fuse = false}, order))
+         << " in " << between;
+}
+
+}  // namespace cvocl::parity
