@@ -9,7 +9,7 @@ INLINE void write_extremes(PARAMS, Tile tile, int2 origin, int r) {
     const Tile centre = tile + r * TILE_PITCH + 16 * v;
     const Samples own = vload16(0, centre);
     Samples extremes = own;
-    _Pragma("unroll 4") for (int dx = 1; dx <= RADIUS_X; ++dx) {
+    NO_UNROLL for (int dx = 1; dx <= RADIUS_X; ++dx) {
       extremes = EXTREME(extremes, EXTREME(vload16(0, centre - dx * IN_CHANNELS), vload16(0, centre + dx * IN_CHANNELS)));
     }
     if (IN_CHANNELS % 2 == 0) {
