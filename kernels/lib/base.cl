@@ -45,11 +45,13 @@ typedef struct {
   int2 size;
   int frame;
   float time;
+  // Where the strip starts.
+  int first_row;
 } Position;
 
 INLINE Position position_of(int2 xy, int2 size, Region region) {
   const Position at = {xy + (int2)(0, region.first_row), size + (int2)(0, region.missing_rows),
-                    region.frame, region.seconds};
+                    region.frame, region.seconds, region.first_row};
   return at;
 }
 
@@ -81,6 +83,36 @@ INLINE int4 load_pixel(global const uchar* row, int x, int channels, int bytes) 
   UNROLL for (int c = 0; c < channels; ++c) {
     const int i = x * channels + c;
     samples[c] = bytes == 1 ? row[i] : bytes == 2 ? ((global const ushort*)row)[i] : ((global const int*)row)[i];
+  }
+  return pixel_of(samples, channels, bytes);
+}
+
+// Word `i` of `count` at an address that is a multiple of their size, by the widest access that this allows.
+// The compiler shares that access between its words.
+INLINE uint load_word(global const uchar* from, int i, int count) {
+  if (count % 4 == 0) {
+    const uint4 four = ((global const uint4*)from)[i / 4];
+    return i % 4 == 0 ? four.x : i % 4 == 1 ? four.y : i % 4 == 2 ? four.z : four.w;
+  }
+  if (count % 2 == 0) {
+    const uint2 two = ((global const uint2*)from)[i / 2];
+    return i % 2 == 0 ? two.x : two.y;
+  }
+  return ((global const uint*)from)[i];
+}
+
+// Sample `i` of a list of words, given the word that holds it.
+INLINE int sample_in(uint word, int i, int bytes) {
+  return bytes == 1 ? (word >> 8 * (i % 4)) & 0xff : bytes == 2 ? (word >> 16 * (i % 2)) & 0xffff : word;
+}
+
+// Pixel `i` of the `run` pixels at `x`, which is a multiple of that.
+INLINE int4 load_pixel_of_run(global const uchar* row, int x, int i, int run, int channels, int bytes) {
+  if (run * channels * bytes % 4 != 0) return load_pixel(row, x + i, channels, bytes);
+  int samples[4];
+  UNROLL for (int c = 0; c < channels; ++c) {
+    const int at = i * channels + c;
+    samples[c] = sample_in(load_word(row + x * (channels * bytes), at * bytes / 4, run * channels * bytes / 4), at, bytes);
   }
   return pixel_of(samples, channels, bytes);
 }

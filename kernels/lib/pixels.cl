@@ -40,19 +40,8 @@ INLINE int2 item_origin(void) {
   return (int2)((int)get_global_id(0) * SPAN, (int)get_global_id(1) * ROWS);
 }
 
-// `count` words at an address that is a multiple of their size, in the widest accesses that this allows.
 INLINE void load_words(global const uchar* from, int count, uint* words) {
-  UNROLL for (int i = 0; i < count; ++i) {
-    if (count % 4 == 0) {
-      const uint4 four = ((global const uint4*)from)[i / 4];
-      words[i] = i % 4 == 0 ? four.x : i % 4 == 1 ? four.y : i % 4 == 2 ? four.z : four.w;
-    } else if (count % 2 == 0) {
-      const uint2 two = ((global const uint2*)from)[i / 2];
-      words[i] = i % 2 == 0 ? two.x : two.y;
-    } else {
-      words[i] = ((global const uint*)from)[i];
-    }
-  }
+  UNROLL for (int i = 0; i < count; ++i) words[i] = load_word(from, i, count);
 }
 
 INLINE void store_words(global uchar* to, int count, const uint* words) {
@@ -65,11 +54,6 @@ INLINE void store_words(global uchar* to, int count, const uint* words) {
       ((global uint*)to)[i] = words[i];
     }
   }
-}
-
-// Sample `i` of a list of words, given the word that holds it.
-INLINE int sample_in(uint word, int i, int bytes) {
-  return bytes == 1 ? (word >> 8 * (i % 4)) & 0xff : bytes == 2 ? (word >> 16 * (i % 2)) & 0xffff : word;
 }
 
 // The word that holds samples `first` and onwards.
@@ -93,19 +77,19 @@ INLINE void store_samples(global uchar* row, int first, int count, const int* sa
   }
 }
 
-// Pixel `i` of source words that start at (x, y).
-INLINE int4 decode_pixel(PARAMS, const uint* words, int i, int x, int y) {
+// Pixel `i` of the source words of a run that starts at (x, y).
+INLINE int4 decode_pixel(PARAMS, const uint* words, int i, int run, int x, int y) {
   int samples[4];
   UNROLL for (int c = 0; c < SRC_CHANNELS; ++c) {
     const int at = i * SRC_CHANNELS + c;
     samples[c] = sample_in(words[at * SRC_BYTES / 4], at, SRC_BYTES);
   }
-  return before_kernel(ARGS, pixel_of(samples, SRC_CHANNELS, SRC_BYTES), (int2)(x + i, y));
+  return before_kernel(ARGS, pixel_of(samples, SRC_CHANNELS, SRC_BYTES), (int2)(x + i, y), i, run);
 }
 
 // (x, y) must be inside the image.
 INLINE InPixel read_pixel(PARAMS, int x, int y) {
-  return as_in_pixel(before_kernel(ARGS, load_pixel(row_of(src, src_step, y), x, SRC_CHANNELS, SRC_BYTES), (int2)(x, y)));
+  return as_in_pixel(before_kernel(ARGS, load_pixel(row_of(src, src_step, y), x, SRC_CHANNELS, SRC_BYTES), (int2)(x, y), 0, 1));
 }
 
 // A run is `count` pixels, a constant power of two up to 32, at an x inside the image that is a multiple of it.
@@ -115,7 +99,7 @@ INLINE void read_run(PARAMS, int x, int y, int count, InPixel* pixels) {
   uint words[LONGEST_RUN * SRC_CHANNELS];
   if (bytes % 4 == 0) load_words(row_of(src, src_step, y) + x * (SRC_CHANNELS * SRC_BYTES), bytes / 4, words);
   UNROLL for (int i = 0; i < count; ++i) {
-    pixels[i] = bytes % 4 == 0 ? as_in_pixel(decode_pixel(ARGS, words, i, x, y)) : read_pixel(ARGS, x + i, y);
+    pixels[i] = bytes % 4 == 0 ? as_in_pixel(decode_pixel(ARGS, words, i, count, x, y)) : read_pixel(ARGS, x + i, y);
   }
 }
 
@@ -123,7 +107,7 @@ INLINE void read_run(PARAMS, int x, int y, int count, InPixel* pixels) {
 INLINE void write_run(PARAMS, int x, int y, int count, const OutPixel* pixels) {
   int samples[LONGEST_RUN * DST_CHANNELS];
   UNROLL for (int i = 0; i < count; ++i) {
-    const int4 p = after_kernel(ARGS, as_stored(as_int4(pixels[i]), OUT_CHANNELS, OUT_BYTES), (int2)(x + i, y));
+    const int4 p = after_kernel(ARGS, as_stored(as_int4(pixels[i]), OUT_CHANNELS, OUT_BYTES), (int2)(x + i, y), i, count);
     UNROLL for (int c = 0; c < DST_CHANNELS; ++c) samples[i * DST_CHANNELS + c] = channel_of(p, c, DST_CHANNELS);
   }
   store_samples(row_of(dst, dst_step, y), x * DST_CHANNELS, count * DST_CHANNELS, samples);

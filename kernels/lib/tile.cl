@@ -43,7 +43,7 @@ INLINE void store_unit(PARAMS, const uint* words, int2 unit, local uint4* to) {
 #if HAS_BEFORE
   int samples[TILE_UNIT];
   UNROLL for (int i = 0; i < UNIT_PIXELS; ++i) {
-    const int4 p = decode_pixel(ARGS, words, i, unit.x * UNIT_PIXELS, unit.y);
+    const int4 p = decode_pixel(ARGS, words, i, UNIT_PIXELS, unit.x * UNIT_PIXELS, unit.y);
     UNROLL for (int c = 0; c < IN_CHANNELS; ++c) samples[i * IN_CHANNELS + c] = channel_of(p, c, IN_CHANNELS);
   }
 #define WORD(i) word_of(samples, (4 * quad + i) * 4 / IN_BYTES, IN_BYTES)

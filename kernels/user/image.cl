@@ -35,6 +35,9 @@ typedef struct {
     global const uchar* memory;
     int first_row;
     int rows;
+    // For a further picture in strips: set by a fetch more than `leeway` rows from the centre.
+    global int* strayed;
+    int leeway;
   } cvocl;
 } Image;
 
@@ -90,6 +93,8 @@ CVOCL_INLINE float4 fetch(Image image, int2 xy) {
   } else {
     if (reach >= 0) xy = image.cvocl.centre + offset;
     const uint x = cvocl_within(xy.x, 0, image.size.x - 1);
+    const int rows_away = cvocl_within(xy.y, 0, image.size.y - 1) - image.cvocl.centre.y;
+    if (image.cvocl.leeway > 0 && (rows_away > image.cvocl.leeway || rows_away < -image.cvocl.leeway)) *image.cvocl.strayed = 1;
     const uint y = cvocl_within(xy.y - image.cvocl.first_row, 0, image.cvocl.rows - 1);
     bits = cvocl_load_global(image.cvocl.memory + (size_t)y * image.cvocl.pitch + x * channels * bytes, channels, bytes);
   }
@@ -111,11 +116,22 @@ CVOCL_INLINE Image cvocl_image(int kind, int2 size, int channels, int bytes, int
   return image;
 }
 
-// A further picture: whole, with packed rows.
-CVOCL_INLINE Image cvocl_picture(global const uchar* memory, int2 size, int channels, int bytes, int frame, float time) {
+// A further picture, whole.
+CVOCL_INLINE Image cvocl_picture(global const uchar* memory, uint pitch, int2 size, int channels, int bytes, int bgr, int frame, float time) {
   Image image = cvocl_image(CVOCL_MEMORY, size, channels, bytes, frame, time);
   image.cvocl.memory = memory;
-  image.cvocl.pitch = size.x * channels * bytes;
+  image.cvocl.pitch = pitch;
+  image.cvocl.bgr = bgr;
   image.cvocl.rows = size.y;
+  return image;
+}
+
+// The same where it holds only the rows of a strip, for the pixel in row `y`.
+CVOCL_INLINE Image cvocl_in_strip(Image image, int height, int first_row, int y, int leeway, global int* strayed) {
+  image.size.y = height;
+  image.cvocl.first_row = first_row;
+  image.cvocl.centre.y = y;
+  image.cvocl.leeway = leeway;
+  image.cvocl.strayed = strayed;
   return image;
 }

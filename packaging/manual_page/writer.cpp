@@ -10,8 +10,8 @@
 
 #include "cli/commands/filter_text.hpp"
 #include "cli/options/option_table.hpp"
-#include "filters/registry.hpp"
 #include "filters/user/user_filter.hpp"
+#include "graph/flow_steps.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -90,7 +90,7 @@ std::string filter_entry(const Filter& filter) {
 }
 
 std::string filters() {
-  std::vector<Filter> all = builtin_filters();
+  std::vector<Filter> all = builtin_steps();
   all.push_back(expression_filter());
   std::string text;
   std::string family;

@@ -19,12 +19,14 @@ using api::Site;
 
 /// What a Chain was told.
 struct Settings {
-  ParsedChain links;
+  SharedRecipe recipe;
   Chain::Backend backend;
   std::optional<int> device;
   FrameTime time;
+  std::map<std::string, Port, std::less<>> pictures;
 
   [[nodiscard]] const Link* first_users_kernel() const {
+    const ParsedChain& links = recipe->chain();
     const auto found = std::ranges::find_if(links, is_users_kernel, &Link::filter);
     return found != links.end() ? &*found : nullptr;
   }
@@ -46,11 +48,18 @@ Site site_for(const Settings& settings, bool on_umats) {
       api::device_at(*settings.device).name, ocl::describe_device(ocl::current_device()).name));
 }
 
-/// A copy in the order that kernels take their further pictures in.
-cv::Mat as_rgb(const cv::Mat& image) {
-  cv::Mat rgb = image.clone();
-  if (image.channels() >= 3) cv::mixChannels(image, rgb, {0, 2, 2, 0});
-  return rgb;
+std::unique_ptr<api::Setup> setup_for(const Settings& settings, const api::Label& label) {
+  std::vector<Port> pictures;
+  for (const Wiring::Picture& picture : settings.recipe->wiring().pictures) {
+    const auto found = settings.pictures.find(picture.name.text());
+    if (found == settings.pictures.end()) {
+      throw UsageError("the library decodes no file; pass the pixels of \"" + picture.name.text() +
+                       "\" to Chain::set_image");
+    }
+    pictures.push_back(found->second);
+  }
+  return api::make_setup(settings.recipe->graph(label.shape, shapes_of(pictures, ChannelOrder::bgr)),
+                         pictures, label.site);
 }
 
 }  // namespace
@@ -64,7 +73,7 @@ struct Chain::State : Settings {
 };
 
 Chain::Chain(std::string_view text, Backend backend) try
-    : state_(std::make_unique<State>(Settings{parse_chain(text), backend})) {
+    : state_(std::make_unique<State>(Settings{std::make_shared<const Recipe>(parse_chain(text)), backend})) {
   const Link* kernel = state_->first_users_kernel();
   if (kernel == nullptr) return;
   if (backend == Backend::cpu) {
@@ -94,7 +103,7 @@ Chain::Backend Chain::apply(cv::InputArray src, cv::OutputArray dst) const try {
   Array input = Array::input(src);
   const api::Label label{state_.get(), input.shape(), site_for(*state_, input.on_device() || dst.isUMat())};
   std::unique_ptr<api::Setup> setup = api::take_from_shelf(label);
-  if (!setup) setup = api::make_setup(state_->links, label.shape, label.site);
+  if (!setup) setup = setup_for(*state_, label);
   if (label.site.callers_queue != nullptr) input.require_unmapped();
   Array output = Array::output(dst, setup->output());
   setup->run(input, output, state_->time);
@@ -105,19 +114,13 @@ Chain::Backend Chain::apply(cv::InputArray src, cv::OutputArray dst) const try {
 }
 
 void Chain::set_image(std::string_view name, cv::InputArray image) try {
-  const cv::Mat pixels = as_rgb(Array::input(image).on_host());
-  bool named = false;
-  for (auto& [filter, args] : state_->links) {
-    for (const Param& param : filter.params) {
-      if (!is_users_kernel(filter) || !param.names_file || args.text(param.name) != name) continue;
-      args.pictures[std::string(name)] = pixels;
-      named = true;
-    }
-  }
-  if (!named) {
+  const cv::Mat pixels = Array::input(image).on_host().clone();
+  const auto is_named = [&](const Wiring::Picture& picture) { return picture.name.text() == name; };
+  if (std::ranges::none_of(state_->recipe->wiring().pictures, is_named)) {
     throw UsageError(
         fmt::format("no Image parameter of the chain has the value \"{0}\"; write blend.cl:other={0}", name));
   }
+  state_->pictures[std::string(name)] = {.host = pixels, .version = new_version()};
   api::clear_shelf_of(state_.get());
 } catch (...) {
   api::rethrow_typed();

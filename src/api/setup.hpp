@@ -5,7 +5,8 @@
 
 #include "api/arrays.hpp"
 #include "core/shape.hpp"
-#include "graph/chain.hpp"
+#include "graph/recipe.hpp"
+#include "runtime/ports.hpp"
 
 namespace cvocl::api {
 
@@ -33,6 +34,6 @@ class Setup {
 };
 
 /// Throws UsageError if the chain does not suit the shape, DeviceError, or ocl::BuildError.
-std::unique_ptr<Setup> make_setup(const ParsedChain& chain, const Shape& input, const Site& site);
+std::unique_ptr<Setup> make_setup(const SharedGraph& graph, std::vector<Port> pictures, const Site& site);
 
 }  // namespace cvocl::api

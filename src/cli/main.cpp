@@ -4,9 +4,7 @@
 #include "cli/exit_status.hpp"
 #include "cli/options/options.hpp"
 #include "cli/terminal/console.hpp"
-#include "filters/user/pictures.hpp"
 #include "io/cache_folder.hpp"
-#include "io/still.hpp"
 #include "ocl/device.hpp"
 
 namespace cvocl::cli {
@@ -50,8 +48,7 @@ ExitStatus run_program(const std::vector<std::string>& arguments) {
   }
   find_room_for_kernel_caches();
   ocl::set_build_guard(mute_libraries);
-  set_picture_loader(
-      [limit = options->max_pixels](const std::string& path) { return read_still(path, {limit}).pixels; });
+  for (const std::string& warning : options->warnings) log_warning(warning);
   return dispatch(*options);
 }
 

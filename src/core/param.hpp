@@ -68,8 +68,6 @@ struct Args {
   bool operands_in_strips = false;
   /// What measurements report for white.
   double white = 255;
-  /// RGB pixels that stand in for the picture files of these names.
-  std::map<std::string, cv::Mat> pictures;
 
   /// Whether the user gave a value; a default does not count.
   [[nodiscard]] bool has(std::string_view name) const { return given.contains(name); }

@@ -3,34 +3,36 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <set>
-#include <span>
 
-#include "core/error.hpp"
 #include "core/suggest.hpp"
 #include "core/text.hpp"
-#include "filters/registry.hpp"
 #include "filters/user/user_filter.hpp"
+#include "graph/flow_steps.hpp"
 
 namespace cvocl {
 namespace {
 
 constexpr std::string_view kSpecial = ",:=\\";
 constexpr std::size_t kMostStages = 256;
-/// Keeps the bytes of a row, padding included, far inside an int.
-constexpr int kLongestSide = 10'000'000;
+constexpr std::size_t kMostVariants = 256;
+constexpr std::size_t kMostLinks = 4096;
 
 bool is_escape(std::string_view text, std::size_t at) {
   return text[at] == '\\' && at + 1 < text.size() && kSpecial.find(text[at + 1]) != std::string_view::npos;
 }
 
-/// Splits at each unescaped `separator`, leaving the escapes in place.
+/// Splits at each unescaped `separator`, leaving the escapes in place. A field, {frame:05}, stays whole.
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   std::size_t start = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (is_escape(text, at)) {
       ++at;
+    } else if (const std::size_t field = field_length(text.substr(at)); field > 0) {
+      at += field - 1;
     } else if (text[at] == separator) {
       parts.push_back(text.substr(start, at - start));
       start = at + 1;
@@ -70,83 +72,193 @@ const Param& named_param(const Filter& filter, const std::string& name) {
 }
 
 /// The parameters of a user's file depend on which of its kernels is named.
-Filter filter_of(const std::string& name, std::span<const std::string_view> fields) {
-  if (!names_kernel_file(name)) return find_filter(name);
+Filter filter_of(const std::string& name, std::span<const std::string_view> fields, const Fields& keys) {
+  if (!names_kernel_file(name)) return find_step(name);
   KernelFileOptions options;
   for (const std::string_view field : fields) {
     const std::vector<std::string_view> sides = split(field, '=');
-    if (sides.size() == 2 && plain(sides[0]) == "kernel") options.kernel = plain(sides[1]);
+    if (sides.size() == 2 && plain(sides[0]) == "kernel") options.kernel = fill_fields(plain(sides[1]), keys);
   }
   return kernel_file_filter(name, options);
 }
 
-Args parse_args(const Filter& filter, std::span<const std::string_view> fields, MissingValues missing) {
+void check_value(Param param, const std::string& value, const ParseOptions& options) {
+  if (param.is_intensity && options.raw_units) {
+    param.min = -HUGE_VAL;
+    param.max = HUGE_VAL;
+  }
+  param.check(value);
+}
+
+Args parse_args(const Filter& filter, std::span<const std::string_view> fields, const Fields& keys,
+                const ParseOptions& options) {
   Args args;
   std::size_t position = 0;
   for (const std::string_view field : fields) {
     const std::string_view key = split(field, '=').front();
-    const bool named = key.size() < field.size();
+    // The one value of each has its own =.
+    const bool named = key.size() < field.size() && filter.role != Filter::Role::each;
     if (!named && position == filter.params.size()) {
       throw UsageError(
           fmt::format("the value \"{}\" is one too many; {}", plain(field), what_it_takes(filter)));
     }
-    const Param& param = named ? named_param(filter, plain(key)) : filter.params[position++];
-    const std::string value = plain(named ? field.substr(key.size() + 1) : field);
-    param.check(value);
+    const Param& param =
+        named ? named_param(filter, fill_fields(plain(key), keys)) : filter.params[position++];
+    std::string value = plain(named ? field.substr(key.size() + 1) : field);
+    if (!param.names_image && filter.role != Filter::Role::save) value = fill_fields(value, keys);
+    check_value(param, value, options);
     if (!args.given.emplace(param.name, value).second) {
       throw UsageError(fmt::format("{} is given twice; keep one", param.name));
     }
   }
   for (const Param& param : filter.params) {
     if (param.fallback) args.defaults.emplace(param.name, *param.fallback);
-    if (missing == MissingValues::refused && param.required() && !args.has(param.name)) {
+    if (!options.allow_missing && param.required() && !args.has(param.name)) {
       throw UsageError(fmt::format("{} needs a value; {}", param.name, what_it_takes(filter)));
     }
   }
   return args;
 }
 
-/// Runs `work`, and puts the stage's place in front of its complaint.
-template <class Work>
-auto in_stage(std::size_t index, std::string_view name, const Work& work) {
-  try {
-    return work();
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("step {} ({}): {}", index + 1, name, error.what()));
+/// The key of an `each` with each of its values.
+Fields choices_of(const Link& each) {
+  const std::string& text = each.args.text("values");
+  const std::size_t equals = text.find('=');
+  const std::string key(trimmed(std::string_view(text).substr(0, equals)));
+  if (equals == std::string::npos || !is_identifier(key) || field_length("{" + key + "}") == 0) {
+    throw UsageError(
+        fmt::format("\"{}\" does not start with a key; write each:w=400/800, and {{w}} after it", text));
   }
+  if (std::ranges::count(each.keys, key, &Fields::value_type::first) > 0) {
+    throw UsageError(fmt::format("an earlier each has the key {} too; rename one", key));
+  }
+  Fields choices;
+  std::set<std::string_view> seen;
+  for (const std::string_view value : list_items(std::string_view(text).substr(equals + 1))) {
+    if (value.empty()) throw UsageError(fmt::format("a value of {0} is empty; write {0}=A/B/C", key));
+    if (!seen.insert(value).second) throw UsageError(fmt::format("{} is {} twice; keep one", key, value));
+    choices.emplace_back(key, value);
+  }
+  return choices;
+}
+
+std::string marked(std::span<const std::string> steps, std::size_t step) {
+  const auto width = [](std::string_view text) {
+    return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
+  };
+  std::string line;
+  std::string mark;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    line += (index > 0 ? "," : "") + steps[index];
+    if (index < step) mark.append(width(steps[index]) + 1, ' ');
+    if (index == step) mark.append(width(steps[index]), '^');
+  }
+  return fmt::format("\n  {}\n  {}", line, mark);
+}
+
+/// Goes through the steps once for each combination of the values of `each`.
+class ChainParser {
+ public:
+  ChainParser(std::string_view text, const ParseOptions& options) : text_(text), options_(options) {
+    for (const std::string_view step : split(text, ',')) steps_.emplace_back(trimmed(step));
+    if (steps_.size() > kMostStages) {
+      throw UsageError(fmt::format("the chain has {} steps and the limit is {}; run it in parts",
+                                   steps_.size(), kMostStages));
+    }
+  }
+
+  ParsedChain parse() && {
+    parse_rest({}, {});
+    return std::move(chain_);
+  }
+
+ private:
+  void parse_rest(ParsedChain links, const Fields& keys, std::size_t combinations = 1) {
+    while (links.size() < steps_.size()) {
+      const Link& link = links.emplace_back(link_of(links.size(), keys));
+      if (link.filter.role != Filter::Role::each || !link.args.has("values")) continue;
+      Fields choices;
+      try {
+        choices = choices_of(link);
+        combinations *= choices.size();
+        refuse_past_limits(combinations);
+      } catch (const UsageError& error) {
+        throw UsageError(fmt::format("{}: {}{}", place_of(link), error.what(), marked(steps_, *link.step)));
+      }
+      for (const auto& choice : choices) {
+        links.back().keys = keys;
+        links.back().keys.push_back(choice);
+        parse_rest(links, links.back().keys, combinations);
+      }
+      return;
+    }
+    const std::size_t variant = chain_.size() / steps_.size();
+    refuse_past_limits(variant + 1);
+    for (Link& link : links) chain_.emplace_back(std::move(link)).variant = variant;
+  }
+
+  void refuse_past_limits(std::size_t combinations) const {
+    if (combinations <= kMostVariants && combinations * steps_.size() <= kMostLinks) return;
+    throw UsageError(fmt::format(
+        "each makes {} combinations of {} steps, and the limits are {} combinations and {} steps in all; run "
+        "it in parts",
+        combinations, steps_.size(), kMostVariants, kMostLinks));
+  }
+
+  Link link_of(std::size_t step, const Fields& keys) {
+    const std::vector<std::string_view> parts = split(steps_[step], ':');
+    const std::span fields = std::span(parts).subspan(1);
+    Link link{.filter = {.name = fill_fields(plain(parts.front()), keys)}, .step = step, .keys = keys};
+    if (link.filter.name.empty()) {
+      throw UsageError(
+          fmt::format("step {} of \"{}\" names no filter; a chain looks like gray,blur:2", step + 1, text_));
+    }
+    const std::string filled = fill_fields(plain(steps_[step]), keys);
+    try {
+      auto known = filters_.find(filled);
+      if (known == filters_.end())
+        known = filters_.emplace(filled, filter_of(link.filter.name, fields, keys)).first;
+      link.filter = known->second;
+      link.args = parse_args(link.filter, fields, keys, options_);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", place_of(link), error.what()));
+    }
+    if (filled != plain(steps_[step]) || link.filter.role == Filter::Role::each) link.written = steps_[step];
+    return link;
+  }
+
+  std::string_view text_;
+  ParseOptions options_;
+  std::vector<std::string> steps_;
+  /// So that a user's file is read once.
+  std::map<std::string, Filter> filters_;
+  ParsedChain chain_;
+};
+
+std::vector<std::string> texts_of(const ParsedChain& chain) {
+  std::vector<std::string> texts;
+  for (const Link& link : steps_of(chain))
+    texts.push_back(link.written.empty() ? to_string(link) : link.written);
+  return texts;
 }
 
 }  // namespace
 
-ParsedChain parse_chain(std::string_view text, MissingValues missing) {
-  const std::vector<std::string_view> stages = split(text, ',');
-  if (stages.size() > kMostStages) {
-    throw UsageError(fmt::format("the chain has {} steps and the limit is {}; run it in parts", stages.size(),
-                                 kMostStages));
-  }
-  ParsedChain chain;
-  for (const std::string_view stage : stages) {
-    const std::vector<std::string_view> fields = split(stage, ':');
-    const std::string name = plain(fields.front());
-    if (name.empty()) {
-      throw UsageError(fmt::format("step {} of \"{}\" names no filter; a chain looks like gray,blur:2",
-                                   chain.size() + 1, text));
-    }
-    chain.push_back(in_stage(chain.size(), name, [&] {
-      Filter filter = filter_of(name, std::span(fields).subspan(1));
-      Args args = parse_args(filter, std::span(fields).subspan(1), missing);
-      return Link{std::move(filter), std::move(args)};
-    }));
-  }
-  return chain;
+std::span<const Link> steps_of(const ParsedChain& chain) {
+  return std::span(chain).first(std::ranges::count(chain, 0, &Link::variant));
+}
+
+ParsedChain parse_chain(std::string_view text, const ParseOptions& options) {
+  return ChainParser(text, options).parse();
 }
 
 std::vector<std::string> files_of(const ParsedChain& chain) {
   std::set<std::string> files;
-  for (const auto& [filter, args] : chain) {
-    files.insert(filter.source_files.begin(), filter.source_files.end());
-    for (const Param& param : filter.params) {
-      if (param.names_file && args.has(param.name)) files.insert(args.text(param.name));
+  for (const Link& link : chain) {
+    files.insert(link.filter.source_files.begin(), link.filter.source_files.end());
+    for (const Param& param : link.filter.params) {
+      if (param.names_file && !param.names_image && link.args.has(param.name))
+        files.insert(link.args.text(param.name));
     }
   }
   return {files.begin(), files.end()};
@@ -161,34 +273,29 @@ std::string escape_for_chain(std::string_view text) {
   return escaped;
 }
 
-std::string to_string(const ParsedChain& chain) {
-  std::string text;
-  for (const auto& [filter, args] : chain) {
-    if (!text.empty()) text += ',';
-    text += escape_for_chain(filter.name);
-    for (const Param& param : filter.params) {
-      if (args.has(param.name))
-        text += fmt::format(":{}={}", param.name, escape_for_chain(args.text(param.name)));
-    }
+std::string to_string(const Link& link) {
+  std::string text = escape_for_chain(link.filter.name);
+  // Steps of the flow read best as they are usually typed: as:wide.
+  bool bare = link.filter.role > Filter::Role::measure;
+  for (const Param& param : link.filter.params) {
+    if (link.args.has(param.name))
+      text +=
+          fmt::format(":{}{}", bare ? "" : param.name + "=", escape_for_chain(link.args.text(param.name)));
+    bare = false;
   }
   return text;
 }
 
-std::vector<Stage> bind_chain(const ParsedChain& chain, const Shape& input) {
-  if (std::max(input.width, input.height) > kLongestSide) {
-    throw UsageError(fmt::format("the image is {}x{} and the limit is {} pixels a side; filter it in parts",
-                                 input.width, input.height, kLongestSide));
-  }
-  std::vector<Stage> stages;
-  for (const Link& link : chain) {
-    const Shape shape = stages.empty() ? input : stages.back().output;
-    Stage stage =
-        in_stage(stages.size(), link.filter.name, [&] { return link.filter.bind(link.args, shape); });
-    stage.name = link.filter.name;
-    stage.input = shape;
-    stages.push_back(std::move(stage));
-  }
-  return stages;
+std::string to_string(const ParsedChain& chain) {
+  return fmt::format("{}", fmt::join(texts_of(chain), ","));
+}
+
+std::string place_of(const Link& link) {
+  return link.step ? fmt::format("step {} ({})", *link.step + 1, link.filter.name) : link.filter.name;
+}
+
+std::string marked_step(const ParsedChain& chain, std::size_t step) {
+  return marked(texts_of(chain), step);
 }
 
 }  // namespace cvocl

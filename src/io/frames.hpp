@@ -1,6 +1,6 @@
 #pragma once
 
-// Moving pictures: what jobs/video/stream.hpp takes frames from and gives them to.
+// Moving pictures: what jobs/video/stream.hpp takes frames from.
 
 #include <any>
 #include <functional>
@@ -27,13 +27,6 @@ class FrameSource {
   /// None at the end. Called by one thread at a time, and only when a buffer is free: a file waits for a slow
   /// chain, and a camera can give its newest frame.
   virtual std::optional<Frame> next() = 0;
-};
-
-class FrameSink {
- public:
-  virtual ~FrameSink() = default;
-  /// Called by one thread at a time, in the source's order. The pixels are valid only during the call.
-  virtual void write(const Frame& frame, const cv::Mat& pixels) = 0;
 };
 
 }  // namespace cvocl

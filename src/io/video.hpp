@@ -61,6 +61,8 @@ class VideoReader : public FrameSource {
  public:
   [[nodiscard]] virtual const VideoFacts& facts() const = 0;
   [[nodiscard]] virtual Warnings warnings() const = 0;
+  /// Undoes VideoReadRequest::keep_tracks.
+  virtual void drop_tracks() = 0;
 };
 
 struct VideoWriteRequest {
@@ -82,6 +84,8 @@ struct VideoWriteRequest {
   double fps = 30;
   /// Whether the encoder has to keep up with a camera.
   bool live = false;
+  /// Whether frames may be left out, so that the source's other tracks and chapters would not fit.
+  bool has_gaps = false;
 };
 
 /// A file is NAME.partial.EXT until it is finished.

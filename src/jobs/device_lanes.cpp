@@ -4,23 +4,6 @@
 
 namespace cvocl {
 
-const Execution& Lane::run_staged(StripExecutor& executor, const cv::Mat& input, cv::Mat& output,
-                                  FrameTime time) {
-  const Shape from = Shape::of(input);
-  const Shape to = Shape::of(output);
-  const cv::Mat staged = staging_.take(from.bytes() < to.bytes() ? to : from, &device_);
-  cv::Mat result = in_memory_of(staged, to);
-  input.copyTo(in_memory_of(staged, from));
-  const Execution& execution = executor.run(in_memory_of(staged, from), result, time);
-  result.copyTo(output);
-  return execution;
-}
-
-void Lane::clear() {
-  executors.clear();
-  staging_.release();
-}
-
 DeviceLanes::DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& options, MemoryLimits limits)
     : device_(std::move(info)) {
   const ocl::DeviceInfo& facts = device_.info();
@@ -32,7 +15,8 @@ DeviceLanes::DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& o
   limits.allocation = std::min<std::size_t>(limits.allocation, facts.max_allocation);
   for (int i = 0; i < lanes; ++i) {
     lanes_.emplace_back([=, this](const std::stop_token& stop) {
-      serve(stop, Lane(device_, ExecutorCache(&device_, options, limits, executors)));
+      Lane lane(device_, options, limits, executors);
+      serve(stop, lane);
     });
   }
 }
@@ -47,8 +31,13 @@ void DeviceLanes::run(const Work& work) {
   done.get();
 }
 
-void DeviceLanes::serve(const std::stop_token& stop, Lane lane) {
+void DeviceLanes::serve(const std::stop_token& stop, Lane& lane) {
   std::optional<ocl::Binding> binding;
+  const auto clear = [&] {
+    lane.executors.clear();
+    lane.staging.release();
+    binding.reset();
+  };
   while (true) {
     std::unique_lock lock(mutex_);
     if (!arrived_.wait(lock, stop, [&] { return !requests_.empty(); })) break;
@@ -61,12 +50,11 @@ void DeviceLanes::serve(const std::stop_token& stop, Lane lane) {
       request.done.set_value();
     } catch (...) {
       // The next frame starts with a new queue and new buffers.
-      lane.clear();
-      binding.reset();
+      clear();
       request.done.set_exception(std::current_exception());
     }
   }
-  lane.clear();
+  clear();
 }
 
 }  // namespace cvocl

@@ -10,28 +10,18 @@
 #include <thread>
 #include <vector>
 
-#include "jobs/executor_cache.hpp"
-#include "jobs/frame_buffer.hpp"
-#include "ocl/device.hpp"
+#include "ocl/staging.hpp"
+#include "runtime/executor_cache.hpp"
 
 namespace cvocl {
 
 /// What one of a device's threads keeps from frame to frame.
-class Lane {
- public:
-  Lane(ocl::Device& device, ExecutorCache cache) : executors(std::move(cache)), device_(device) {}
-
-  /// Runs an executor that can_run_in_place() by way of a pinned buffer. A driver copies ordinary memory
-  /// through buffers of its own, but one frame at a time and while the other lanes spin.
-  const Execution& run_staged(StripExecutor& executor, const cv::Mat& input, cv::Mat& output, FrameTime time);
-
-  void clear();
+struct Lane {
+  Lane(ocl::Device& device, const PlanOptions& options, const MemoryLimits& limits, std::size_t capacity)
+      : executors(&device, options, limits, capacity), staging(device) {}
 
   ExecutorCache executors;
-
- private:
-  ocl::Device& device_;
-  FrameBuffer staging_;
+  ocl::Staging staging;
 };
 
 /// A device and the few threads that drive it. Each has its own queue and buffers, so one frame uploads
@@ -55,7 +45,7 @@ class DeviceLanes {
     std::promise<void> done;
   };
 
-  void serve(const std::stop_token& stop, Lane lane);
+  void serve(const std::stop_token& stop, Lane& lane);
 
   ocl::Device device_;
   std::shared_ptr<const ocl::DeviceInfo> info_ = std::make_shared<const ocl::DeviceInfo>(device_.info());

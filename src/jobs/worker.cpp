@@ -3,167 +3,195 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "io/interrupt.hpp"
 #include "jobs/stopwatch.hpp"
 
 namespace cvocl {
+namespace {
 
-std::set<std::string> FrameReport::stages_on_cpu(const ParsedChain& chain) const {
-  std::set<std::string> names;
-  for (std::size_t i = 0; backend != Backend::cpu && i < execution.stages.size(); ++i) {
-    if (execution.stages[i] == RanOn::cpu) names.insert(chain[i].filter.name);
+std::vector<RanOn> places_by_step(const Graph& graph, Backend backend, const Execution& execution) {
+  std::vector places(steps_of(graph.wiring->chain).size(),
+                     backend == Backend::cpu ? RanOn::cpu : RanOn::device);
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    const std::optional<std::size_t> step = graph.nodes[i].link.step;
+    if (step && execution.nodes[i] == RanOn::cpu) places[*step] = RanOn::cpu;
   }
-  return names;
+  return places;
 }
 
-Worker::Worker(Runner& runner, int index)
-    : runner_(runner),
-      index_(index),
-      may_pin_(!runner.is_starting()),
-      cpu_executors_(nullptr, runner.settings_.plan, runner.settings_.limits, 1) {}
-
-Worker::~Worker() {
-  release_reserved_frame();
+void refuse_cpu_stages(const ParsedChain& chain, const FrameReport& report) {
+  const std::set<std::string> names = report.stages_on_cpu(chain);
+  if (report.backend == Backend::cpu || (names.empty() && report.notes.empty())) return;
+  throw DeviceError(report.notes.empty()
+                        ? fmt::format("--strict: OpenCV runs {} on the CPU for this image; use "
+                                      "--backend tuned, or leave out --strict",
+                                      *names.begin())
+                        : "--strict: " + report.notes.front());
 }
 
-bool Worker::has_large_frame() const {
-  return std::max(bound_.input.bytes(), bound_.output.bytes()) > runner_.settings_.limits.large_image;
+}  // namespace
+
+struct Worker::Run {
+  Run(const FrameTask& frame, const RunSettings& settings) : task(frame), graph(*frame.graph) {
+    std::size_t largest = task.fill ? graph.input().bytes() : 0;
+    bytes = largest;
+    for (std::size_t port = 0; port < graph.outputs.size(); ++port) {
+      if (graph.outputs[port].carried) continue;
+      const std::size_t size = graph.shapes[graph.outputs[port].value].bytes();
+      if (settings.in_place && task.fill && !in_place && size <= graph.input().bytes()) in_place = port;
+      largest = std::max(largest, size);
+      bytes += size;
+    }
+    is_large = largest > settings.limits.large_image;
+    if (in_place && !is_large) bytes -= graph.shapes[graph.outputs[*in_place].value].bytes();
+  }
+
+  const FrameTask& task;
+  const Graph& graph;
+  /// The output that may take the input's place, and the memory of the frame and of the others.
+  std::optional<std::size_t> in_place;
+  std::size_t bytes = 0;
+  bool is_large = false;
+  cv::Mat input;
+  Ports ports;
+  FrameResult result;
+};
+
+Worker::Worker(int index, const RunSettings& settings, WorkerPool& pool, DeviceSet& devices,
+               FrameBudgets& budgets)
+    : index_(index),
+      settings_(settings),
+      pool_(pool),
+      devices_(devices),
+      may_pin_(!devices.is_starting()),
+      memory_(budgets, pool.is_spare(index)),
+      cpu_executors_(nullptr, settings.plan, settings.limits, 1) {}
+
+ocl::Device* Worker::device_to_pin_for() {
+  if (settings_.transfers != Transfers::pinned || !may_pin_ || memory_.is_budgeted()) return nullptr;
+  DeviceLanes* lanes = devices_.lanes_for(index_);
+  return lanes != nullptr && !lanes->info()->unified_memory ? &lanes->device() : nullptr;
 }
 
-void Worker::reserve_frame() {
-  const bool large = has_large_frame();
-  const bool one_buffer =
-      !large && runner_.settings_.in_place && bound_.output.bytes() <= bound_.input.bytes();
-  const std::size_t bytes = bound_.input.bytes() + (one_buffer ? 0 : bound_.output.bytes());
-  // A spare worker keeps its buffers for as long as the frames fit them.
-  if (!large && budget_ == &runner_.spare_frames_ && bytes <= reserved_) return;
-  release_reserved_frame();
-  if (!large && !is_spare()) return;
-  budget_ = large ? &runner_.large_frames_ : &runner_.spare_frames_;
-  reserved_ = bytes;
-  if (!budget_->try_reserve(bytes)) runner_.turns_.pass_during([&] { budget_->reserve(bytes); });
+void Worker::take_outputs(Run& run, bool in_place) {
+  run.ports = ports_for(run.graph, {run.input}, run.task.pictures);
+  for (std::size_t port = 0; port < run.graph.outputs.size(); ++port) {
+    if (run.graph.outputs[port].carried) continue;
+    // Ordinary memory costs nothing until it is written, so a second buffer can wait unused.
+    run.ports.outputs[port].host =
+        memory_.output(port).take(run.graph.shapes[run.graph.outputs[port].value],
+                                  in_place && run.in_place == port ? nullptr : device_to_pin_for());
+  }
 }
 
-void Worker::release_reserved_frame() {
-  if (budget_ == nullptr) return;
-  input_.release();
-  output_.release();
-  cpu_executors_.clear();
-  std::exchange(budget_, nullptr)->release(reserved_);
-}
-
-void Worker::bind(const SharedChain& chain, const Shape& shape) {
-  if (bound_.chain == chain && bound_.input == shape) return;
+void Worker::execute(Run& run, GraphExecutor& executor) {
+  const Graph& graph = run.graph;
   try {
-    const std::vector<Stage> stages = bind_chain(*chain, shape);
-    bound_ = {chain, shape, stages.back().output, runs_on_cpu(stages)};
+    if (run.task.history != nullptr) run.task.history->lend(graph, run.ports);
   } catch (const UsageError& error) {
     throw MisfitError(error.what());
   }
-}
-
-DeviceLanes* Worker::lanes() {
-  runner_.choice();
-  return runner_.devices_.empty() ? nullptr : runner_.devices_[index_ % runner_.devices_.size()].get();
-}
-
-void Worker::refuse_cpu_stages(const ParsedChain& chain, const FrameReport& report) const {
-  if (!runner_.settings_.strict || report.backend == Backend::cpu) return;
-  const auto& [stages, strips, notes] = report.execution;
-  const auto on_cpu = std::ranges::find(stages, RanOn::cpu);
-  if (on_cpu == stages.end()) return;
-  throw DeviceError(notes.empty() ? fmt::format("--strict: OpenCV runs {} on the CPU for this image; use "
-                                                "--backend tuned, or leave out --strict",
-                                                chain[on_cpu - stages.begin()].filter.name)
-                                  : "--strict: " + notes.front());
-}
-
-ocl::Device* Worker::device_to_pin_for() {
-  const bool pin = runner_.settings_.transfers == Transfers::pinned && may_pin_ && budget_ == nullptr;
-  return pin && lanes() != nullptr && !lanes()->info()->unified_memory ? &lanes()->device() : nullptr;
-}
-
-const Execution& Worker::execute(StripExecutor& executor, const cv::Mat& input, FrameTime time,
-                                 cv::Mat& output) {
-  return executor.run(input, output, time, [&](int rows) {
+  const Execution& execution = executor.run(run.ports, run.task.time, [&](int rows) {
     throw_if_interrupted();
-    if (has_large_frame()) input_.forget_front(rows * input.step);
+    if (run.is_large && run.task.fill) memory_.input().forget_front(rows * run.input.step);
   });
-}
+  auto& [images, rows, report] = run.result;
+  report.stages = places_by_step(graph, report.backend, execution);
+  report.strips = execution.strips;
+  report.notes = execution.notes;
 
-void Worker::run_on_device(const cv::Mat& input, FrameTime time, Result& result) {
-  // Below this a driver's own copying costs no more.
-  constexpr std::size_t kLeastToStage = std::size_t{1} << 20;
-  const RunSettings& settings = runner_.settings_;
-  const bool in_place = settings.in_place && bound_.output.bytes() <= bound_.input.bytes();
-  // Ordinary memory costs nothing until it is written, so a second buffer can wait unused.
-  result.pixels = output_.take(bound_.output, in_place ? nullptr : device_to_pin_for());
-  const bool staged = settings.transfers != Transfers::direct && !input_.is_pinned() && !has_large_frame() &&
-                      input.total() * input.elemSize() >= kLeastToStage && !lanes()->info()->unified_memory;
-  lanes()->run([&](Lane& lane) {
-    const Stopwatch clock;
-    StripExecutor& executor = lane.executors.find(bound_.chain, bound_.input, result.report.backend);
-    if (in_place && executor.can_run_in_place()) result.pixels = in_memory_of(input, bound_.output);
-    result.report.execution = staged && executor.can_run_in_place()
-                                  ? lane.run_staged(executor, input, result.pixels, time)
-                                  : execute(executor, input, time, result.pixels);
-    result.report.filter_seconds = clock.seconds();
-  });
-  result.report.device = lanes()->info();
-}
-
-Worker::Result Worker::filter(const SharedChain& chain, const Shape& shape, FrameTime time, const Fill& fill,
-                              std::optional<Backend> backend) {
-  bind(chain, shape);
-  reserve_frame();
-
-  Result result;
-  FrameReport& report = result.report;
-  Stopwatch clock;
-  cv::Mat input = input_.take(shape, device_to_pin_for());
-  fill(input);
-  report.decode_seconds = clock.lap();
-
-  runner_.call_in_spare();
-  if (runner_.is_starting()) runner_.turns_.pass_during([&] { runner_.choice(); });
-  report.backend = backend.value_or(runner_.choice().backend);
-  if (report.backend != Backend::cpu && lanes() == nullptr) {
-    throw DeviceError("this job runs without an OpenCL device: " + runner_.choice_.reason);
-  }
-  clock.lap();
-  const auto run_on_cpu = [&] {
-    report.backend = Backend::cpu;
-    result.pixels = output_.take(bound_.output, device_to_pin_for());
-    report.execution = execute(cpu_executors_.find(chain, shape, Backend::cpu), input, time, result.pixels);
-    report.filter_seconds = clock.seconds();
-  };
-  const auto redo_on_cpu = [&](const std::string& cause) {
-    if (has_large_frame() || result.pixels.data == input.data) fill(input);
-    run_on_cpu();
-    report.execution.notes.push_back("the device failed, so the CPU redid this image: " + cause);
-  };
-  const bool may_redo = runner_.choice_.automatic && !runner_.settings_.strict && bound_.runs_on_cpu;
-  if (report.backend == Backend::cpu) {
-    run_on_cpu();
-  } else {
-    try {
-      runner_.turns_.pass_during([&] { run_on_device(input, time, result); });
-    } catch (const DeviceError& error) {
-      if (!may_redo) throw;
-      redo_on_cpu(error.what());
-    } catch (const cv::Exception& error) {
-      if (!may_redo) throw DeviceError("OpenCV failed on the device in " + error.func + ": " + error.err);
-      redo_on_cpu(error.err);
+  const Readings readings(graph, run.ports.tallies);
+  rows = readings.rows();
+  images.resize(graph.wiring->outputs.size());
+  for (std::size_t port = 0; port < graph.outputs.size(); ++port) {
+    if (graph.phase == Phase::after_last &&
+        run.task.history->lacks_frames_for(graph, graph.outputs[port].value))
+      continue;
+    for (const int index : graph.outputs[port].results) {
+      if (readings.pass(graph.wiring->outputs[index].conditions))
+        images[index] = run.ports.outputs[port].host;
     }
   }
+  if (run.task.history != nullptr) run.task.history->remember(graph, run.ports, readings);
+}
+
+void Worker::run_on_cpu(Run& run) {
+  const Stopwatch clock;
+  run.result.report.backend = Backend::cpu;
+  take_outputs(run, false);
+  execute(run, *cpu_executors_.find({run.task.graph, Backend::cpu}));
+  run.result.report.filter_seconds = clock.seconds();
+}
+
+void Worker::run_on_device(Run& run) {
+  DeviceLanes& lanes = *devices_.lanes_for(index_);
+  FrameReport& report = run.result.report;
+  take_outputs(run, true);
+  const bool staged = settings_.transfers != Transfers::direct && !memory_.input().is_pinned() &&
+                      !run.is_large && !lanes.info()->unified_memory;
+  lanes.run([&](Lane& lane) {
+    const Stopwatch clock;
+    const std::shared_ptr<GraphExecutor> executor = lane.executors.find({run.task.graph, report.backend});
+    if (run.in_place && executor->is_whole()) {
+      cv::Mat& output = run.ports.outputs[*run.in_place].host;
+      output = in_memory_of(run.input, Shape::of(output));
+    }
+    for (std::vector<Port>* ports : {&run.ports.inputs, &run.ports.outputs}) {
+      for (Port& port : *ports) port.staging = staged ? &lane.staging : nullptr;
+    }
+    execute(run, *executor);
+    // The next frame may run in another lane, and read what this one carries over.
+    if (run.task.history != nullptr) ocl::finish();
+    report.filter_seconds = clock.seconds();
+  });
+  report.device = lanes.info();
+}
+
+void Worker::run_on_device_or_cpu(Run& run) {
+  const History* history = run.task.history;
+  const auto may_redo = [&] {
+    return devices_.choice().automatic && !settings_.strict && run.graph.runs_on_cpu() &&
+           (history == nullptr || !history->is_on_device());
+  };
+  std::string cause;
+  try {
+    return pool_.cores().pass_during([&] { run_on_device(run); });
+  } catch (const DeviceError& error) {
+    if (!may_redo()) throw;
+    cause = error.what();
+  } catch (const cv::Exception& error) {
+    if (!may_redo()) throw DeviceError("OpenCV failed on the device in " + error.func + ": " + error.err);
+    cause = error.err;
+  }
+  if (run.task.fill && (run.is_large || run.in_place)) run.task.fill(run.input);
+  run_on_cpu(run);
+  run.result.report.notes.push_back("the device failed, so the CPU redid this image: " + cause);
+}
+
+FrameResult Worker::filter(const FrameTask& task) {
+  Run run(task, settings_);
+  memory_.reserve(run.bytes, run.is_large, pool_.cores(), [&] { cpu_executors_.clear(); });
+  FrameReport& report = run.result.report;
+  if (task.fill) {
+    const Stopwatch clock;
+    run.input = memory_.input().take(run.graph.input(), device_to_pin_for());
+    task.fill(run.input);
+    report.decode_seconds = clock.seconds();
+  }
+
+  pool_.call_in_spare();
+  if (devices_.is_starting()) pool_.cores().pass_during([&] { devices_.choice(); });
+  report.backend = task.backend.value_or(devices_.choice().backend);
+  if (report.backend != Backend::cpu && devices_.lanes_for(index_) == nullptr) {
+    throw DeviceError("this job runs without an OpenCL device: " + devices_.choice().reason);
+  }
+  report.backend == Backend::cpu ? run_on_cpu(run) : run_on_device_or_cpu(run);
   // The first frame is decoded while the device starts, and may be the only one.
   may_pin_ = true;
-  const std::scoped_lock lock(runner_.spares_mutex_);
-  runner_.takes_spares_ = false;
-  refuse_cpu_stages(*chain, report);
-  return result;
+  pool_.stop_calling_spares();
+  if (settings_.strict) refuse_cpu_stages(run.graph.wiring->chain, report);
+  return std::move(run.result);
 }
 
 }  // namespace cvocl

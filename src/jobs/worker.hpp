@@ -1,86 +1,40 @@
 #pragma once
 
-#include <functional>
-#include <set>
-
-#include "core/error.hpp"
-#include "jobs/runner.hpp"
+#include "jobs/device_set.hpp"
+#include "jobs/frame_memory.hpp"
+#include "jobs/frame_task.hpp"
+#include "jobs/worker_pool.hpp"
 
 namespace cvocl {
 
-/// The chain does not fit one image, as with a crop outside it. Other images may be fine.
-class MisfitError : public UsageError {
- public:
-  using UsageError::UsageError;
-};
-
-/// How one frame was filtered, and what that took.
-struct FrameReport {
-  Backend backend = Backend::cpu;
-  /// Null on the cpu backend.
-  std::shared_ptr<const ocl::DeviceInfo> device;
-  Execution execution;
-  double decode_seconds = 0;
-  /// With transfers, but without waiting for the device to start or for a free lane.
-  double filter_seconds = 0;
-
-  /// The names of the stages that umat or tuned left to the CPU.
-  [[nodiscard]] std::set<std::string> stages_on_cpu(const ParsedChain& chain) const;
-};
-
-/// One of a Runner's threads, with the buffers that it reuses.
+/// Takes frames through their graphs on one of a Runner's threads.
 class Worker {
  public:
-  using Fill = std::function<void(cv::Mat& pixels)>;
-  struct Result {
-    /// Valid until the worker's next frame.
-    cv::Mat pixels;
-    FrameReport report;
-  };
-
-  Worker(Runner& runner, int index);
-  ~Worker();
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
+  Worker(int index, const RunSettings& settings, WorkerPool& pool, DeviceSet& devices, FrameBudgets& budgets);
 
   [[nodiscard]] int index() const { return index_; }
-  [[nodiscard]] bool is_spare() const { return index_ >= runner_.workers_; }
+  [[nodiscard]] bool is_spare() const { return pool_.is_spare(index_); }
 
-  /// Has `fill` write a frame into this worker's buffer, and filters it. The input may be overwritten, and
-  /// `fill` is then called again if the CPU has to redo it. `backend` replaces the runner's for this frame;
-  /// only a runner that has a device can give umat or tuned.
-  Result filter(const SharedChain& chain, const Shape& shape, FrameTime time, const Fill& fill,
-                std::optional<Backend> backend = {});
+  FrameResult filter(const FrameTask& task);
 
  private:
-  struct Bound {
-    SharedChain chain;
-    Shape input;
-    Shape output;
-    bool runs_on_cpu = true;
-  };
+  struct Run;
 
-  void bind(const SharedChain& chain, const Shape& shape);
-  [[nodiscard]] bool has_large_frame() const;
-  /// A large frame or a spare worker's waits here for room in its memory budget.
-  void reserve_frame();
-  void release_reserved_frame();
-  const Execution& execute(StripExecutor& executor, const cv::Mat& input, FrameTime time, cv::Mat& output);
-  void run_on_device(const cv::Mat& input, FrameTime time, Result& result);
-  /// This worker's device. Null on the cpu backend. Waits for it to start.
-  DeviceLanes* lanes();
   ocl::Device* device_to_pin_for();
-  void refuse_cpu_stages(const ParsedChain& chain, const FrameReport& report) const;
+  void take_outputs(Run& run, bool in_place);
+  void execute(Run& run, GraphExecutor& executor);
+  void run_on_cpu(Run& run);
+  void run_on_device(Run& run);
+  /// Under `auto`, the CPU redoes a frame that the device fails on.
+  void run_on_device_or_cpu(Run& run);
 
-  Runner& runner_;
   int index_;
+  const RunSettings& settings_;
+  WorkerPool& pool_;
+  DeviceSet& devices_;
   /// Whether the device has started, so that pinning a buffer does not wait for it.
   bool may_pin_;
-  Bound bound_;
-  FrameBuffer input_;
-  FrameBuffer output_;
-  MemoryBudget* budget_ = nullptr;
-  std::size_t reserved_ = 0;
+  FrameMemory memory_;
   ExecutorCache cpu_executors_;
 };
 

@@ -8,15 +8,14 @@
 
 namespace cvocl::ocl {
 
-Image::Image(const DeviceInfo& device, const Shape& shape, const cv::Mat& rgba) {
+Image::Image(const DeviceInfo& device, const Shape& shape) {
   if (!device.image_support) {
     throw DeviceError(device.name + " has no image2d_t; try another from `cvocl devices`");
   }
   const auto& current = cv::ocl::OpenCLExecutionContext::getCurrentRef();
   const cl_image_desc description{.image_type = CL_MEM_OBJECT_IMAGE2D,
                                   .image_width = std::size_t(shape.width),
-                                  .image_height = std::size_t(shape.height),
-                                  .image_row_pitch = rgba.empty() ? 0 : rgba.step[0]};
+                                  .image_height = std::size_t(shape.height)};
   const std::size_t widest = current.getDevice().image2DMaxWidth();
   const std::size_t tallest = current.getDevice().image2DMaxHeight();
   if (description.image_width > widest || description.image_height > tallest) {
@@ -28,8 +27,7 @@ Image::Image(const DeviceInfo& device, const Shape& shape, const cv::Mat& rgba) 
   const cl_image_format format{CL_RGBA, shape.depth == Depth::f32 ? CL_FLOAT : integers};
   cl_int status = CL_SUCCESS;
   cl_mem memory =
-      clCreateImage(current_context(), CL_MEM_READ_WRITE | (rgba.empty() ? 0 : CL_MEM_COPY_HOST_PTR), &format,
-                    &description, rgba.data, &status);
+      clCreateImage(current_context(), CL_MEM_READ_WRITE, &format, &description, nullptr, &status);
   check(status, "create an image2d_t");
   memory_.reset(memory, clReleaseMemObject);
 }

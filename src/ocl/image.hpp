@@ -11,14 +11,11 @@ namespace cvocl::ocl {
 class Image {
  public:
   /// With the size and depth of `shape`.
-  Image(const DeviceInfo& device, const Shape& shape) : Image(device, shape, {}) {}
-  Image(const DeviceInfo& device, const cv::Mat& rgba) : Image(device, Shape::of(rgba), rgba) {}
+  Image(const DeviceInfo& device, const Shape& shape);
 
   [[nodiscard]] cl_mem handle() const { return memory_.get(); }
 
  private:
-  Image(const DeviceInfo& device, const Shape& shape, const cv::Mat& rgba);
-
   Shared<cl_mem> memory_;
 };
 

@@ -43,9 +43,9 @@ bool is_small(const cv::Mat& image) {
   return image.isContinuous() && packed_bytes(image) <= kLargestSmallImage;
 }
 
-Rows packed_rows(const cv::Mat& image, cv::UMat& staging) {
-  if (staging.total() < packed_bytes(image)) staging = allocate(packed_bytes(image));
-  return {buffer_of(staging), row_bytes(image)};
+Rows packed_rows(const cv::Mat& image, cv::UMat& packed) {
+  if (packed.total() < packed_bytes(image)) packed = allocate(packed_bytes(image));
+  return {buffer_of(packed), row_bytes(image)};
 }
 
 void write_run(const cv::Mat& image, cl_mem buffer, bool wait) {
@@ -97,36 +97,43 @@ cl_context context_of(cl_mem buffer) {
 
 // Large transfers wait with clFinish. With blocking reads, transfers on NVIDIA's other queues do not overlap:
 // a stream of 4K frames on an H200 ran at 1,000 frames a second, against 1,900.
-void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch, cv::UMat* staging) {
+void write_rows(const cv::Mat& image, cl_mem buffer, std::size_t pitch, cv::UMat* packed) {
   if (is_one_run(image, pitch)) {
-    write_run(image, buffer_of(buffer), is_small(image));
-  } else if (is_small(image) && staging != nullptr) {
-    const Rows packed = packed_rows(image, *staging);
-    write_run(image, packed.buffer, true);
-    copy_rows(packed, {buffer_of(buffer), pitch}, row_bytes(image), image.rows);
+    write_run(image, buffer, is_small(image));
+  } else if (is_small(image) && packed != nullptr) {
+    const Rows rows = packed_rows(image, *packed);
+    write_run(image, rows.buffer, true);
+    copy_rows(rows, {buffer, pitch}, row_bytes(image), image.rows);
   } else {
-    check(clEnqueueWriteBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
-                                   kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
-                                   image.data, 0, nullptr, nullptr),
+    check(clEnqueueWriteBufferRect(current_queue(), buffer, CL_FALSE, kOrigin.data(), kOrigin.data(),
+                                   region_of(image).data(), pitch, 0, image.step, 0, image.data, 0, nullptr,
+                                   nullptr),
           "upload the image");
   }
   check(clFinish(current_queue()), "upload the image");
 }
 
-void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image, cv::UMat* staging) {
+void read_rows(cl_mem buffer, std::size_t pitch, cv::Mat& image, cv::UMat* packed) {
   if (is_one_run(image, pitch)) {
-    read_run(buffer_of(buffer), image, is_small(image));
-  } else if (is_small(image) && staging != nullptr) {
-    const Rows packed = packed_rows(image, *staging);
-    copy_rows({buffer_of(buffer), pitch}, packed, row_bytes(image), image.rows);
-    read_run(packed.buffer, image, true);
+    read_run(buffer, image, is_small(image));
+  } else if (is_small(image) && packed != nullptr) {
+    const Rows rows = packed_rows(image, *packed);
+    copy_rows({buffer, pitch}, rows, row_bytes(image), image.rows);
+    read_run(rows.buffer, image, true);
   } else {
-    check(clEnqueueReadBufferRect(current_queue(), buffer_of(buffer), CL_FALSE, kOrigin.data(),
-                                  kOrigin.data(), region_of(image).data(), pitch, 0, image.step, 0,
-                                  image.data, 0, nullptr, nullptr),
+    check(clEnqueueReadBufferRect(current_queue(), buffer, CL_FALSE, kOrigin.data(), kOrigin.data(),
+                                  region_of(image).data(), pitch, 0, image.step, 0, image.data, 0, nullptr,
+                                  nullptr),
           "download the image");
   }
   check(clFinish(current_queue()), "download the image");
+}
+
+std::vector<unsigned char> read_bytes(cl_mem buffer, std::size_t bytes) {
+  std::vector<unsigned char> result(bytes);
+  check(clEnqueueReadBuffer(current_queue(), buffer, CL_TRUE, 0, bytes, result.data(), 0, nullptr, nullptr),
+        "download a measurement");
+  return result;
 }
 
 void clear(cl_mem buffer, std::size_t bytes) {

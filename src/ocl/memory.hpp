@@ -3,6 +3,7 @@
 // Device memory of the calling thread's device. Failures are thrown as DeviceError.
 
 #include <opencv2/core.hpp>
+#include <vector>
 
 #include "core/error.hpp"
 #include "ocl/api.hpp"
@@ -33,10 +34,13 @@ bool has_own_memory(cl_mem buffer);
 
 cl_context context_of(cl_mem buffer);
 
-/// Blocking transfers between an image and a buffer whose rows are `pitch` bytes apart. `staging` speeds up
+/// Blocking transfers between an image and a buffer whose rows are `pitch` bytes apart. `packed` speeds up
 /// small images with padded rows; it is allocated here, and kept by the caller.
-void write_rows(const cv::Mat& image, const cv::UMat& buffer, std::size_t pitch, cv::UMat* staging = nullptr);
-void read_rows(const cv::UMat& buffer, std::size_t pitch, cv::Mat& image, cv::UMat* staging = nullptr);
+void write_rows(const cv::Mat& image, cl_mem buffer, std::size_t pitch, cv::UMat* packed = nullptr);
+void read_rows(cl_mem buffer, std::size_t pitch, cv::Mat& image, cv::UMat* packed = nullptr);
+
+/// Waits for the first `bytes` of a buffer.
+std::vector<unsigned char> read_bytes(cl_mem buffer, std::size_t bytes);
 
 /// Queues the zeroing of the first `bytes`, a multiple of four.
 void clear(cl_mem buffer, std::size_t bytes);

@@ -13,12 +13,14 @@ std::vector<std::size_t> last_uses(const Plan& plan) {
   std::vector<std::size_t> last_use(plan.images.size());
   for (std::size_t index = 0; index < plan.passes.size(); ++index) {
     const Pass& pass = plan.passes[index];
+    if (pass.destination) last_use[*pass.destination] = index;
     if (pass.source) last_use[*pass.source] = index;
     for (const Parameter& parameter : parameters_of(pass)) {
-      if (parameter.kept_image) last_use[*parameter.kept_image] = index;
+      if (parameter.image) last_use[*parameter.image] = index;
     }
   }
-  last_use.front() = plan.passes.size();
+  std::fill_n(last_use.begin(), plan.input_count, plan.passes.size());
+  for (const int image : plan.outputs) last_use[image] = plan.passes.size();
   return last_use;
 }
 
@@ -38,7 +40,7 @@ BufferPlan plan_buffers(const Plan& plan) {
     buffers.bytes[buffer] = std::max(buffers.bytes[buffer], row_pitch(shape) * shape.height);
     buffers.of_image.push_back(buffer);
   };
-  place_image(0, 0);
+  for (int image = 0; image < plan.input_count; ++image) place_image(image, 0);
   for (std::size_t index = 0; index < plan.passes.size(); ++index) {
     if (const auto image = plan.passes[index].destination) place_image(*image, index);
   }
@@ -56,7 +58,7 @@ BufferPlan plan_buffers(const Plan& plan) {
       const auto* scratch = std::get_if<Argument::Scratch>(&parameter.argument->value);
       if (scratch == nullptr) continue;
       const auto [entry, added] =
-          buffers.of_scratch.try_emplace({parameter.stage, scratch->slot}, buffers.bytes.size());
+          buffers.of_scratch.try_emplace({parameter.node, scratch->slot}, buffers.bytes.size());
       if (added) buffers.bytes.push_back(0);
       buffers.bytes[entry->second] = std::max(buffers.bytes[entry->second], scratch->bytes);
     }

@@ -13,11 +13,11 @@ struct BufferPlan {
   std::vector<std::size_t> bytes;
   /// The buffer of each of Plan::images.
   std::vector<std::size_t> of_image;
-  /// The buffer of each Scratch argument, by stage and slot.
+  /// The buffer of each Scratch argument, by node and slot.
   std::map<std::pair<int, int>, std::size_t> of_scratch;
 };
 
-/// The input keeps a buffer to itself, so that a run can be repeated.
+/// Each input keeps a buffer to itself, so that a run can be repeated.
 BufferPlan plan_buffers(const Plan& plan);
 
 }  // namespace cvocl

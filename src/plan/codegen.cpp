@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "plan/layout.hpp"
@@ -12,10 +13,6 @@ namespace {
 
 std::string pixel_type(const Shape& shape) {
   return shape.depth == Depth::f32 ? "float4" : "int4";
-}
-
-bool is_kept(const Argument& argument) {
-  return std::holds_alternative<Argument::Pixel>(argument.value);
 }
 
 /// The macros that kernels/lib/base.cl documents for a step's input and output.
@@ -88,7 +85,7 @@ class Program {
     std::string declarations = "FIXED_PARAMS";
     std::string names = "FIXED_ARGS";
     for (const Parameter& parameter : parameters_of(pass_)) {
-      if (is_kept(*parameter.argument)) {
+      if (parameter.image) {
         declarations += fmt::format(", global const uchar* restrict {0}, uint {0}_step", parameter.name);
         names += fmt::format(", {0}, {0}_step", parameter.name);
       } else {
@@ -103,10 +100,14 @@ class Program {
     std::string call = fmt::format("{}(as_{}(p), at", name, pixel_type(point.input));
     for (const Argument& argument : point.step.arguments) {
       const std::string parameter = name + "_" + argument.name;
-      if (is_kept(argument)) {
-        const Shape& kept = plan_.images[point.kept_image.value()];
-        call += fmt::format(", as_{0}(load_pixel(row_of({1}, {1}_step, xy.y), xy.x, {2}, {3}))",
-                            argument.type, parameter, kept.channels, kept.sample_bytes());
+      const std::optional<int> image = image_of(argument, point.images);
+      if (std::holds_alternative<Argument::Pixel>(argument.value)) {
+        const Shape& shape = plan_.images[*image];
+        call += fmt::format(
+            ", as_{0}(load_pixel_of_run(row_of({1}, {1}_step, xy.y), xy.x - i, i, run, {2}, {3}))",
+            argument.type, parameter, shape.channels, shape.sample_bytes());
+      } else if (image) {
+        call += fmt::format(", {0}, {0}_step", parameter);
       } else {
         call += ", " + parameter;
       }
@@ -114,6 +115,7 @@ class Program {
     return call + ")";
   }
 
+  /// The pixel at `xy` is number `i` of a run of `run`, so that further images are read in whole words too.
   void write_hook(std::string_view hook, std::string_view size, const std::vector<FusedPoint>& points) {
     std::string body;
     for (const FusedPoint& point : points) {
@@ -127,7 +129,7 @@ class Program {
       body += fmt::format("  p = as_stored(as_int4({}), {}, {});\n", call_of(point, name), output.channels,
                           output.sample_bytes());
     }
-    text_ += fmt::format("INLINE int4 {}(PARAMS, int4 p, int2 xy) {{\n", hook);
+    text_ += fmt::format("INLINE int4 {}(PARAMS, int4 p, int2 xy, int i, int run) {{\n", hook);
     if (!body.empty())
       text_ += fmt::format("  const Position at = position_of(xy, {}, region);\n{}", size, body);
     text_ += "  return p;\n}\n";
@@ -178,7 +180,8 @@ std::string build_options(const Plan& plan, const Pass& pass) {
   const auto is_float = [&](std::optional<int> image) {
     return image && plan.images[*image].depth == Depth::f32;
   };
-  const bool keep_denormals = pass.kernel.own_launch || is_float(pass.source) || is_float(pass.destination);
+  const bool keep_denormals = pass.kernel.own_launch || is_float(pass.source) || is_float(pass.destination) ||
+                              std::ranges::any_of(parameters_of(pass), is_float, &Parameter::image);
   return keep_denormals ? "" : "-cl-denorms-are-zero";
 }
 

@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "ocl/devices.hpp"
 #include "plan/layout.hpp"
@@ -26,74 +27,119 @@ KernelStep map_kernel(const Shape& source, const Shape& output) {
 }
 
 /// Takes steps in order. A point joins the pass that wrote its input if it can, and waits for the next
-/// kernel otherwise.
+/// kernel otherwise. A value gets memory only where more than the next step needs it.
 class Planner {
  public:
-  Planner(const Shape& input, const Target& target)
-      : plan_{.target = target, .images = {input}}, shape_(input) {}
+  Planner(const Graph& graph, const Target& target)
+      : graph_(graph), plan_{.target = target, .input_count = static_cast<int>(graph.inputs.size())} {
+    for (const Graph::Input& input : graph.inputs) {
+      stored_[input.value] = static_cast<int>(plan_.images.size());
+      plan_.images.push_back(graph.shapes[input.value]);
+    }
+    for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+      last_reader_[graph.nodes[index].input] = index;
+      for (const auto& operand : graph.nodes[index].operands) in_memory_.insert(operand.second);
+    }
+    for (const Graph::Output& output : graph.outputs) in_memory_.insert(output.value);
+  }
 
-  void begin_stage(int stage) { stage_ = stage; }
+  Plan plan(const PlanOptions& options) && {
+    for (node_ = 0; node_ < std::ssize(graph_.nodes); ++node_) {
+      add_node(graph_.nodes[node_]);
+      if (!options.fuse || in_memory_.contains(*value_)) store_value();
+    }
+    for (const Graph::Output& output : graph_.outputs) plan_.outputs.push_back(stored_.at(output.value));
+    for (Pass& pass : plan_.passes) lay_out(pass, plan_.target, options.tuning);
+    return std::move(plan_);
+  }
 
   void operator()(const PointStep& step) {
-    if ((last_pass_open_ ? plan_.passes.back().after : waiting_).size() == kMostPointsInRow) store();
-    FusedPoint point{step, shape_, stage_};
-    for (const Argument& argument : step.arguments) {
-      if (const auto* kept = std::get_if<Argument::Pixel>(&argument.value))
-        point.kept_image = kept_.at(kept->image);
-    }
-    shape_ = step.output;
+    if ((last_pass_open_ ? plan_.passes.back().after : current_.waiting).size() == kMostPointsInRow) store();
+    FusedPoint point{step, current_.shape, node_, named_};
+    current_.shape = step.output;
     if (last_pass_open_) {
       plan_.passes.back().after.push_back(std::move(point));
-      plan_.images.back() = shape_;
+      plan_.images.back() = current_.shape;
     } else {
-      waiting_.push_back(std::move(point));
+      current_.waiting.push_back(std::move(point));
     }
   }
 
   void operator()(const KernelStep& step) {
-    Pass pass{.kernel = step, .kernel_input = shape_, .stage = stage_};
+    Pass pass{.kernel = step, .kernel_input = current_.shape, .node = node_, .images = named_};
     if (step.reads_image) {
-      pass.before = waiting_;
-      pass.source = plan_.output;
+      pass.before = current_.waiting;
+      pass.source = current_.image;
     }
     last_pass_open_ = step.output.has_value();
     if (step.output) {
-      waiting_.clear();
-      shape_ = *step.output;
-      pass.destination = plan_.output = static_cast<int>(plan_.images.size());
-      plan_.images.push_back(shape_);
+      current_ = {static_cast<int>(plan_.images.size()), *step.output};
+      pass.destination = current_.image;
+      plan_.images.push_back(current_.shape);
     }
     plan_.passes.push_back(std::move(pass));
   }
 
   void operator()(const StoreStep& step) {
     store();
-    kept_[step.name] = plan_.output;
+    named_[step.name] = current_.image;
   }
 
   void operator()(const KernelsForTarget& step) {
     for (const KernelStep& kernel : step.kernels(plan_.target)) (*this)(kernel);
   }
 
+ private:
+  /// An image in memory, and the points that are still to be applied to it.
+  struct Current {
+    int image = 0;
+    Shape shape;
+    std::vector<FusedPoint> waiting;
+  };
+
+  void add_node(const Node& node) {
+    const bool measures_only = node.output == node.input;
+    const bool moves_on = value_ != node.input || !measures_only;
+    if (value_ && moves_on && last_reader_[*value_] > node_) store_value();
+    if (value_ != node.input) {
+      current_ = {stored_.at(node.input), graph_.shapes[node.input]};
+      last_pass_open_ = false;
+    }
+    named_.clear();
+    for (const auto& [name, value] : node.operands) named_[name] = stored_.at(value);
+    // A measure's own points and kernels must leave the image as it is.
+    const std::optional<Current> before = measures_only ? std::optional(current_) : std::nullopt;
+    last_pass_open_ &= !measures_only;
+    for (const Step& step : node.stage.steps) std::visit(*this, step);
+    if (before) {
+      current_ = *before;
+      last_pass_open_ = false;
+    }
+    value_ = node.output;
+  }
+
   /// Makes the current image exist in memory, as it is now.
   void store() {
-    if (!waiting_.empty()) (*this)(map_kernel(plan_.images[plan_.output], shape_));
+    if (!current_.waiting.empty()) (*this)(map_kernel(plan_.images[current_.image], current_.shape));
     last_pass_open_ = false;
   }
 
-  Plan finish(const Tuning& tuning) && {
+  void store_value() {
     store();
-    for (Pass& pass : plan_.passes) lay_out(pass, plan_.target, tuning);
-    return std::move(plan_);
+    stored_[*value_] = current_.image;
   }
 
- private:
+  const Graph& graph_;
   Plan plan_;
-  Shape shape_;
-  int stage_ = 0;
-  std::vector<FusedPoint> waiting_;
+  std::map<Value, int> last_reader_;
+  std::set<Value> in_memory_;
+  std::map<Value, int> stored_;
+
+  int node_ = 0;
+  std::optional<Value> value_;
+  Current current_;
   bool last_pass_open_ = false;
-  std::map<std::string, int> kept_;
+  NamedImages named_;
 };
 
 }  // namespace
@@ -104,14 +150,8 @@ Target target_of(const ocl::DeviceInfo& device) {
           .max_group_size = device.max_group_size};
 }
 
-Plan make_plan(std::span<const Stage> stages, const Target& target, const PlanOptions& options) {
-  Planner planner(stages.front().input, target);
-  for (std::size_t index = 0; index < stages.size(); ++index) {
-    planner.begin_stage(static_cast<int>(index));
-    for (const Step& step : stages[index].steps) std::visit(planner, step);
-    if (!options.fuse) planner.store();
-  }
-  return std::move(planner).finish(options.tuning);
+Plan make_plan(const Graph& graph, const Target& target, const PlanOptions& options) {
+  return Planner(graph, target).plan(options);
 }
 
 std::string to_string(const Pass& pass) {

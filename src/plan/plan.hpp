@@ -2,11 +2,10 @@
 
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "core/stage.hpp"
+#include "graph/graph.hpp"
 
 namespace cvocl {
 
@@ -25,14 +24,16 @@ struct PlanOptions {
   Tuning tuning;
 };
 
+/// The images that Pixel and Rows arguments name, as indices into Plan::images.
+using NamedImages = std::map<std::string, int>;
+
 /// A point step in its place in a pass.
 struct FusedPoint {
   PointStep step;
   Shape input;
-  /// The index of its stage, which owns its scratch slots.
-  int stage = 0;
-  /// The image behind its Kept argument.
-  std::optional<int> kept_image;
+  /// The index of its node, which owns its scratch slots.
+  int node = 0;
+  NamedImages images;
 };
 
 /// One launch: `point* kernel point*`.
@@ -40,7 +41,8 @@ struct Pass {
   std::vector<FusedPoint> before;
   KernelStep kernel;
   Shape kernel_input;
-  int stage = 0;
+  int node = 0;
+  NamedImages images;
   std::vector<FusedPoint> after;
 
   /// Indices into Plan::images.
@@ -57,14 +59,16 @@ struct Pass {
 
 struct Plan {
   Target target;
-  /// The first is the input.
+  /// The graph's inputs come first.
   std::vector<Shape> images;
-  int output = 0;
+  int input_count = 0;
+  /// The image of each of the graph's outputs.
+  std::vector<int> outputs;
   std::vector<Pass> passes;
 };
 
-/// Groups the stages' steps into launches. Needs no device.
-Plan make_plan(std::span<const Stage> stages, const Target& target, const PlanOptions& options = {});
+/// Groups the nodes' steps into launches. Needs no device.
+Plan make_plan(const Graph& graph, const Target& target, const PlanOptions& options = {});
 
 /// "gray + gaussian + threshold"
 std::string to_string(const Pass& pass);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "filters/user/user_filter.hpp"
 #include "runtime/host.hpp"
 
 namespace cvocl {
@@ -35,16 +36,16 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
-bool runs_on_cpu(std::span<const Stage> stages) {
-  return std::ranges::all_of(stages, [](const Stage& stage) { return bool(stage.opencv); });
-}
-
 BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine) {
   const auto frames = static_cast<double>(job.frames.value_or(1)) * job.relative_size;
-  const auto input_bytes = static_cast<double>(job.stages.front().input.bytes());
+  const auto input_bytes = static_cast<double>(job.graph->input().bytes());
+  double output_bytes = 0;
+  for (const Graph::Output& output : job.graph->outputs) {
+    if (!output.carried) output_bytes += static_cast<double>(job.graph->shapes[output.value].bytes());
+  }
   const double early_frames = std::min(frames, kEarlyFrames);
   const double transfers =
-      (input_bytes + static_cast<double>(job.stages.back().output.bytes())) *
+      (input_bytes + output_bytes) *
       (early_frames * kEarlySecondsPerByte + (frames - early_frames) * kLaterSecondsPerByte / machine.cores);
   const double frames_ahead = machine.has_gpu ? std::clamp(frames / machine.cores, 1.0, kMostFramesAhead) : 1;
   const auto overhead = [&](double start) {
@@ -71,13 +72,20 @@ BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const M
 
 BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job) {
   if (requested) return {*requested, "it was asked for"};
-  const auto needy = std::ranges::find_if(job.stages, [](const Stage& stage) { return !stage.opencv; });
-  if (needy != job.stages.end()) return {Backend::tuned, needy->name + " needs an OpenCL device"};
+  if (job.graph && !job.graph->runs_on_cpu()) {
+    const auto needy =
+        std::ranges::find_if(job.graph->nodes, [](const Node& node) { return !node.stage.opencv; });
+    return {Backend::tuned, needy->stage.name + " needs an OpenCL device"};
+  }
+  // A kernel that follows project is in no graph of a frame.
+  for (const Link& link : job.graph ? std::span(job.graph->wiring->chain) : std::span<const Link>()) {
+    if (is_users_kernel(link.filter)) return {Backend::tuned, link.filter.name + " needs an OpenCL device"};
+  }
   if (job.device_named) return {Backend::tuned, "a device was named", true};
   const Machine machine{.cores = usable_cores(), .has_gpu = !gpu_nodes().empty()};
 
-  if (job.stages.empty()) return {Backend::cpu, "no input could be opened to decide by", true};
-  const CpuCost cost = estimate_cpu_cost(job.chain, job.stages);
+  if (!job.graph) return {Backend::cpu, "no input could be opened to decide by", true};
+  const CpuCost cost = estimate_cpu_cost(*job.graph);
   if (job.frames) return weigh_backends(job, cost, machine);
   const bool needs_gpu = cost.opencl_work >= cost.work;
   if (needs_gpu && !machine.has_gpu) return {Backend::cpu, "there is no GPU", true};

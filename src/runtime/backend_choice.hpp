@@ -2,11 +2,8 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
-#include <vector>
 
-#include "core/stage.hpp"
 #include "runtime/cpu_cost.hpp"
 #include "runtime/executor.hpp"
 
@@ -14,9 +11,8 @@ namespace cvocl {
 
 /// What is known of a job before anything is decoded and before any driver is loaded.
 struct JobOutline {
-  ParsedChain chain;
-  /// Bound to the first image. Empty if no input could be opened.
-  std::vector<Stage> stages;
+  /// For the first image. Null if no input could be opened.
+  SharedGraph graph;
   /// Files, pages or frames. None for a live source.
   std::optional<std::size_t> frames = 1;
   /// Whether the user named a device.
@@ -35,9 +31,6 @@ struct BackendChoice {
   bool only_with_gpu = false;
 };
 
-/// Whether every stage has an OpenCV call. A user's kernel has none.
-bool runs_on_cpu(std::span<const Stage> stages);
-
 /// `requested` is none for `auto`, which takes what should finish the whole job first.
 BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job);
 
@@ -47,7 +40,7 @@ struct Machine {
   bool has_gpu = false;
 };
 
-/// The sums behind `auto`, for a job with stages and a known number of frames.
+/// The sums behind `auto`, for a job with a graph and a known number of frames.
 BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine);
 
 }  // namespace cvocl

@@ -21,10 +21,17 @@ double samples_of(const Shape& shape) {
 }
 
 /// In processor time, which other programs on the machine do not inflate.
-double time_call(const Link& link, const Shape& shape, const cv::Mat& input) {
-  const Stage stage = bind_chain({link}, shape).front();
+double time_call(const Graph& graph, const Node& node, const cv::Mat& input) {
+  std::vector<Shape> shapes = graph.shapes;
+  for (Shape& shape : shapes) shape = shape.with_size(input.size());
+  const Stage stage = bind_again(node, shapes);
   cv::Mat output;
   Workspace workspace(false);
+  workspace.own_rows = {0, input.rows};
+  workspace.whole_height = input.rows;
+  std::deque<cv::Mat> operands;
+  for (const auto& [name, value] : node.operands)
+    workspace.images[name] = operands.emplace_back(test_picture(shapes[value]));
   const auto call = [&] {
     const double start = thread_seconds();
     workspace.rewind();
@@ -35,13 +42,14 @@ double time_call(const Link& link, const Shape& shape, const cv::Mat& input) {
   return seconds < kShortCallSeconds ? std::min(seconds, call()) : seconds;
 }
 
-double time_on_sample(const Link& link, const Stage& stage) {
+double time_on_sample(const Graph& graph, const Node& node) {
+  const Stage& stage = node.stage;
   const auto part = [&](int width, int height) {
     return stage.input.with_size({std::min(stage.input.width, width), std::min(stage.input.height, height)});
   };
   const Shape small = part(256, std::max(32, 4 * stage.footprint.halo.value_or(0)));
   const cv::Mat picture = test_picture(small);
-  const double seconds = time_call(link, small, picture);
+  const double seconds = time_call(graph, node, picture);
 
   // A small picture is mostly border, which made blur:5 look three times as slow as it is at 4K.
   const Shape large = part(8 * small.width, 2 * small.height);
@@ -49,17 +57,17 @@ double time_on_sample(const Link& link, const Stage& stage) {
     return seconds * samples_of(stage.input) / samples_of(small);
   }
   const cv::Mat tiled = cv::repeat(picture, 2, 8)(cv::Rect({}, large.size())).clone();
-  return time_call(link, large, tiled) * samples_of(stage.input) / samples_of(large);
+  return time_call(graph, node, tiled) * samples_of(stage.input) / samples_of(large);
 }
 
 }  // namespace
 
-CpuCost estimate_cpu_cost(const ParsedChain& chain, std::span<const Stage> stages) {
+CpuCost estimate_cpu_cost(const Graph& graph) {
   const SerialOpenCv serial;
   CpuCost cost;
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    const CpuTraits& traits = stages[i].cpu;
-    const double work = traits.seconds ? *traits.seconds : time_on_sample(chain[i], stages[i]);
+  for (const Node& node : graph.nodes) {
+    const CpuTraits& traits = node.stage.cpu;
+    const double work = traits.seconds ? *traits.seconds : time_on_sample(graph, node);
     cost.work += work;
     cost.paging += kSecondsPerNewByte * static_cast<double>(traits.paged_bytes);
     cost.serial_work += traits.one_thread ? work : 0;

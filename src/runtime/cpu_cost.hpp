@@ -1,8 +1,6 @@
 #pragma once
 
-#include <span>
-
-#include "graph/chain.hpp"
+#include "graph/graph.hpp"
 
 namespace cvocl {
 
@@ -19,7 +17,7 @@ struct CpuCost {
 };
 
 /// Times each stage on a small picture, since a table of costs would fit neither every processor nor every
-/// parameter. It takes a few milliseconds. `stages` are `chain` bound to the frame, and all have a CPU call.
-CpuCost estimate_cpu_cost(const ParsedChain& chain, std::span<const Stage> stages);
+/// parameter. It takes a few milliseconds. The graph must run on the CPU.
+CpuCost estimate_cpu_cost(const Graph& graph);
 
 }  // namespace cvocl

@@ -19,17 +19,23 @@ std::string_view to_string(RanOn place) {
   return place == RanOn::cpu ? "cpu" : "device";
 }
 
-std::unique_ptr<Executor> make_executor(Backend backend, std::vector<Stage> stages, ocl::Device* device,
+void Executor::run(Ports& ports, FrameTime time, const Region& region) {
+  upload(ports.inputs);
+  compute(time, region);
+  download(ports.outputs);
+  ports.tallies = tallies();
+}
+
+std::unique_ptr<Executor> make_executor(Backend backend, SharedGraph graph, ocl::Device* device,
                                         const PlanOptions& options) {
-  if (backend == Backend::tuned) return std::make_unique<TunedExecutor>(stages, *device, options);
-  for (const Stage& stage : stages) {
-    if (stage.opencv) continue;
+  if (backend == Backend::tuned) return std::make_unique<TunedExecutor>(std::move(graph), *device, options);
+  for (const Node& node : graph->nodes) {
+    if (node.stage.opencv) continue;
     throw DeviceError(
         fmt::format("{} is an OpenCL kernel, which the {} backend cannot run; use --backend tuned",
-                    stage.name, to_string(backend)));
+                    node.stage.name, to_string(backend)));
   }
-  return backend == Backend::cpu ? make_cpu_executor(std::move(stages))
-                                 : make_umat_executor(std::move(stages));
+  return backend == Backend::cpu ? make_cpu_executor(std::move(graph)) : make_umat_executor(std::move(graph));
 }
 
 }  // namespace cvocl

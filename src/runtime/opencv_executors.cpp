@@ -1,32 +1,119 @@
 #include "runtime/opencv_executors.hpp"
 
+#include <algorithm>
+
 #include "ocl/host_access.hpp"
 #include "ocl/memory.hpp"
+#include "runtime/image_pool.hpp"
 
 namespace cvocl {
 namespace {
 
-/// The calls of a chain with the images between them. Nothing is filtered in place, which is wrong on a
+/// A graph's OpenCV calls with the images between them. Nothing is filtered in place, which is wrong on a
 /// device.
 template <class Image>
-struct Calls {
-  explicit Calls(std::vector<Stage> chain)
-      : stages(std::move(chain)),
-        images(stages.size() + 1),
-        workspace(stages.size(), Workspace(std::is_same_v<Image, cv::UMat>)) {}
+class Calls {
+ public:
+  /// Gets the images that a node's call may touch, and makes the call.
+  using Around = std::function<void(const std::vector<Image>& images, const std::function<void()>& call)>;
 
-  void run(std::size_t stage) {
-    workspace[stage].rewind();
-    stages[stage].opencv(images[stage], images[stage + 1], workspace[stage]);
+  explicit Calls(const Graph& graph)
+      : images(graph.shapes.size()),
+        tallies(graph.nodes.size()),
+        graph_(graph),
+        kinds_(graph.nodes.size()),
+        last_reader_(graph.shapes.size()) {
+    for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+      const Node& node = graph.nodes[index];
+      last_reader_[node.input] = last_reader_[node.output] = index;
+      for (const auto& operand : node.operands) last_reader_[operand.second] = index;
+    }
+    for (const Graph::Input& input : graph.inputs) last_reader_[input.value] = graph.nodes.size();
+    for (const Graph::Output& output : graph.outputs) last_reader_[output.value] = graph.nodes.size();
   }
 
-  void run_all() {
-    for (std::size_t stage = 0; stage < stages.size(); ++stage) run(stage);
+  void run(const Region& region, const Around& around = {}) {
+    for (std::size_t index = 0; index < graph_.nodes.size(); ++index) run_node(index, region, around);
   }
 
-  std::vector<Stage> stages;
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t sum = pool_.bytes();
+    for (const Image& image : images) sum += image.u != nullptr ? Pool::bytes_of(image) : 0;
+    return sum;
+  }
+
+  /// By value. Between runs, only inputs and outputs have one.
   std::vector<Image> images;
-  std::vector<Workspace> workspace;
+  Tallies tallies;
+
+ private:
+  using Pool = ImagePool<Image>;
+  static constexpr bool kOnDevice = std::is_same_v<Image, cv::UMat>;
+
+  std::deque<Image>& temporaries() {
+    if constexpr (kOnDevice) {
+      return workspace_.umats;
+    } else {
+      return workspace_.mats;
+    }
+  }
+
+  void run_node(std::size_t index, const Region& region, const Around& around) {
+    const Node& node = graph_.nodes[index];
+    const int height = node.stage.input.height;
+    workspace_.first_row = region.first_row;
+    workspace_.whole_height = height + region.missing_rows;
+    workspace_.own_rows = {region.own_top, std::min(region.own_end, height)};
+    workspace_.images.clear();
+    std::vector values{node.input, node.output};
+    for (const auto& [name, value] : node.operands) {
+      workspace_.images[name] = images[value];
+      values.push_back(value);
+    }
+    temporaries().clear();
+    for (const typename Pool::Kind& kind : kinds_[index]) temporaries().push_back(pool_.take(kind));
+    Image unused;
+    Image& output = node.output == node.input ? unused : images[node.output];
+    if (output.empty() && &output != &unused)
+      output = pool_.take({node.stage.output.size(), node.stage.output.cv_type()});
+
+    const auto call = [&] {
+      workspace_.rewind();
+      node.stage.opencv(images[node.input], output, workspace_);
+    };
+    call();
+    // Only now do all its images exist.
+    if (around) {
+      std::vector<Image> touched(temporaries().begin(), temporaries().end());
+      for (const Value value : values) touched.push_back(images[value]);
+      around(touched, call);
+    }
+    workspace_.tallies.resize(node.stage.measurements.size());
+    tallies[index] = std::move(workspace_.tallies);
+    give_back(index, values);
+  }
+
+  void give_back(std::size_t index, const std::vector<Value>& values) {
+    std::size_t in_use = 0;
+    kinds_[index].clear();
+    for (Image& image : temporaries()) {
+      in_use += Pool::bytes_of(image);
+      kinds_[index].push_back(Pool::Kind::of(image));
+      pool_.give(image);
+    }
+    for (const Value value : values) {
+      in_use += Pool::bytes_of(images[value]);
+      if (last_reader_[value] == index) pool_.give(images[value]);
+    }
+    pool_.trim(in_use);
+  }
+
+  const Graph& graph_;
+  Workspace workspace_{kOnDevice};
+  Pool pool_;
+  /// Those of each node's intermediate images, as it left them last time.
+  std::vector<std::vector<typename Pool::Kind>> kinds_;
+  std::vector<std::size_t> last_reader_;
 };
 
 /// A header that knows of no parent, since OpenCV's filters read past a view into it.
@@ -36,96 +123,135 @@ cv::Mat isolated(const cv::Mat& image) {
 
 class CpuExecutor final : public Executor {
  public:
-  explicit CpuExecutor(std::vector<Stage> stages) : calls_(std::move(stages)) {}
+  explicit CpuExecutor(SharedGraph shared) : Executor(std::move(shared)), calls_(graph()) {}
 
-  void upload(const cv::Mat& input) override {
-    input_ = input;
-    calls_.images.front() = isolated(input);
+  void upload(std::span<const Port> inputs) override {
+    inputs_.clear();
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      calls_.images[graph().inputs[i].value] = isolated(inputs_.emplace_back(inputs[i].pixels()));
+    }
   }
 
-  void compute(const Placement& /*placement*/) override { calls_.run_all(); }
+  void compute(FrameTime /*time*/, const Region& region) override { calls_.run(region); }
   void finish() override {}
-  void download(cv::Mat& output) override { calls_.images.back().copyTo(output); }
 
-  /// The last stage writes straight into `output`, which spares a copy of the image.
-  void run(const cv::Mat& input, cv::Mat& output, const Placement& placement) override {
-    if (output.empty() || share_memory(input, output)) return Executor::run(input, output, placement);
-    upload(input);
-    cv::Mat& last = calls_.images.back();
-    last = isolated(output);
-    calls_.run_all();
-    if (last.data != output.data) last.copyTo(output);
-    last.release();
+  void download(std::span<Port> outputs) override {
+    // Results that are inputs go first, since another output may take an input's place.
+    for (const bool unchanged : {true, false}) {
+      for (std::size_t i = 0; i < outputs.size(); ++i) {
+        const Value value = graph().outputs[i].value;
+        if (is_input(value) != unchanged) continue;
+        const cv::Mat& image = calls_.images[value];
+        if (outputs[i].on_device()) {
+          image.copyTo(outputs[i].device);
+        } else if (image.data != outputs[i].host.data) {
+          (share_memory(image, outputs[i].host) ? image.clone() : image).copyTo(outputs[i].host);
+        }
+      }
+    }
   }
 
-  std::vector<RanOn> observe() override {
-    calls_.run_all();
-    return {calls_.stages.size(), RanOn::cpu};
+  Tallies tallies() override { return calls_.tallies; }
+
+  /// Nodes write straight into the outputs, which spares a copy of each.
+  void run(Ports& ports, FrameTime time, const Region& region) override {
+    upload(ports.inputs);
+    std::vector<Value> lent;
+    const std::shared_ptr<void> in_any_case(nullptr, [&](void*) {
+      for (const Value value : lent) calls_.images[value].release();
+      inputs_.clear();
+    });
+    for (std::size_t i = 0; i < ports.outputs.size(); ++i) {
+      Port& port = ports.outputs[i];
+      const Value value = graph().outputs[i].value;
+      if (port.on_device()) continue;
+      port.host.create(graph().shapes[value].size(), graph().shapes[value].cv_type());
+      const auto overlaps = [&](const cv::Mat& input) { return share_memory(input, port.host); };
+      if (is_input(value) || std::ranges::count(lent, value) > 0 || std::ranges::any_of(inputs_, overlaps))
+        continue;
+      calls_.images[lent.emplace_back(value)] = isolated(port.host);
+    }
+    compute(time, region);
+    download(ports.outputs);
+    ports.tallies = tallies();
   }
+
+  std::vector<RanOn> observe() override { return {graph().nodes.size(), RanOn::cpu}; }
+  [[nodiscard]] std::size_t bytes() const override { return calls_.bytes(); }
 
  private:
+  [[nodiscard]] bool is_input(Value value) const {
+    return std::ranges::count(graph().inputs, value, &Graph::Input::value) > 0;
+  }
+
   Calls<cv::Mat> calls_;
-  cv::Mat input_;
+  std::vector<cv::Mat> inputs_;
 };
 
 class UmatExecutor final : public Executor {
  public:
-  explicit UmatExecutor(std::vector<Stage> stages) : calls_(std::move(stages)) {}
+  explicit UmatExecutor(SharedGraph shared)
+      : Executor(std::move(shared)), calls_(graph()), versions_(graph().inputs.size()) {}
   ~UmatExecutor() override { clFinish(ocl::current_queue()); }
   UmatExecutor(const UmatExecutor&) = delete;
   UmatExecutor& operator=(const UmatExecutor&) = delete;
 
-  void upload(const cv::Mat& input) override {
-    ocl::reporting_failure([&] {
-      input.copyTo(calls_.images.front());
-      // After a stage has fallen back, OpenCV puts off the transfer until a kernel asks for the buffer.
-      ocl::buffer_of(calls_.images.front());
-    });
+  void upload(std::span<const Port> inputs) override {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const Port& port = inputs[i];
+      if (port.version != 0 && port.version == versions_[i]) continue;
+      cv::UMat& image = calls_.images[graph().inputs[i].value];
+      ocl::reporting_failure([&] {
+        port.on_device() ? port.device.copyTo(image) : port.host.copyTo(image);
+        // After a stage has fallen back, OpenCV puts off the transfer until a kernel asks for the buffer.
+        ocl::buffer_of(image);
+      });
+      versions_[i] = port.version;
+    }
   }
 
-  void compute(const Placement& /*placement*/) override {
-    ocl::reporting_failure([&] { calls_.run_all(); });
+  void compute(FrameTime /*time*/, const Region& region) override {
+    ocl::reporting_failure([&] { calls_.run(region); });
   }
 
   void finish() override { ocl::finish(); }
 
-  void download(cv::Mat& output) override {
-    ocl::reporting_failure([&] { calls_.images.back().copyTo(output); });
+  void download(std::span<Port> outputs) override {
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const cv::UMat& image = calls_.images[graph().outputs[i].value];
+      Port& port = outputs[i];
+      ocl::reporting_failure(
+          [&] { port.stays || port.on_device() ? image.copyTo(port.device) : image.copyTo(port.host); });
+    }
   }
 
+  Tallies tallies() override { return calls_.tallies; }
+
   std::vector<RanOn> observe() override {
-    compute({});  // Every image must exist before it can be watched.
     std::vector<RanOn> places;
-    for (std::size_t stage = 0; stage < calls_.stages.size(); ++stage) {
-      std::vector<cv::UMat> watched{calls_.images[stage], calls_.images[stage + 1]};
-      const auto& workspace = calls_.workspace[stage].umats;
-      watched.insert(watched.end(), workspace.begin(), workspace.end());
-      const bool on_host =
-          ocl::host_touches(watched, [&] { ocl::reporting_failure([&] { calls_.run(stage); }); });
-      places.push_back(on_host ? RanOn::cpu : RanOn::device);
-    }
+    ocl::reporting_failure([&] {
+      calls_.run({}, [&](const std::vector<cv::UMat>& images, const std::function<void()>& call) {
+        places.push_back(ocl::host_touches(images, call) ? RanOn::cpu : RanOn::device);
+      });
+    });
     return places;
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return calls_.bytes(); }
+
  private:
   Calls<cv::UMat> calls_;
+  std::vector<std::uint64_t> versions_;
 };
 
 }  // namespace
 
-bool share_memory(const cv::Mat& one, const cv::Mat& other) {
-  const auto starts_before_end = [](const cv::Mat& image, const cv::Mat& of) {
-    return std::less<const uchar*>()(image.data, of.ptr(of.rows - 1) + of.cols * of.elemSize());
-  };
-  return starts_before_end(one, other) && starts_before_end(other, one);
+std::unique_ptr<Executor> make_cpu_executor(SharedGraph graph) {
+  return std::make_unique<CpuExecutor>(std::move(graph));
 }
 
-std::unique_ptr<Executor> make_cpu_executor(std::vector<Stage> stages) {
-  return std::make_unique<CpuExecutor>(std::move(stages));
-}
-
-std::unique_ptr<Executor> make_umat_executor(std::vector<Stage> stages) {
-  return std::make_unique<UmatExecutor>(std::move(stages));
+std::unique_ptr<Executor> make_umat_executor(SharedGraph graph) {
+  return std::make_unique<UmatExecutor>(std::move(graph));
 }
 
 }  // namespace cvocl

@@ -5,46 +5,45 @@
 #include "core/padding.hpp"
 #include "ocl/device.hpp"
 #include "ocl/memory.hpp"
+#include "ocl/staging.hpp"
 #include "plan/codegen.hpp"
 #include "plan/parameters.hpp"
 
 namespace cvocl {
 namespace {
 
-constexpr int kInput = 0;
-
-/// `Placement` of kernels/lib/base.cl, which is each pass's first parameter.
-struct DevicePlacement {
-  cl_int first_row = 0;
-  cl_int missing_rows = 0;
-  cl_int own_top = 0;
-  cl_int own_end = 0;
-  cl_int frame = 0;
-  cl_float seconds = 0;
+/// `Region` of kernels/lib/base.cl, which is each pass's first parameter.
+struct DeviceRegion {
+  Region region;
+  FrameTime time;
 };
+static_assert(sizeof(DeviceRegion) == 6 * sizeof(cl_int));
 
 ocl::Shared<cl_command_queue> retained(cl_command_queue queue) {
   clRetainCommandQueue(queue);
   return {queue, clReleaseCommandQueue};
 }
 
-ocl::Rows rows_of(const cv::UMat& image, cv::AccessFlag access) {
+ocl::Rows rows_in(const cv::UMat& image, cv::AccessFlag access) {
   return {ocl::buffer_of(image, access), image.step, image.offset};
 }
 
-std::size_t row_bytes(const cv::UMat& image) {
-  return image.cols * image.elemSize();
+std::size_t row_bytes(const Shape& shape) {
+  return std::size_t(shape.width) * shape.pixel_bytes();
 }
 
 }  // namespace
 
-TunedExecutor::TunedExecutor(std::span<const Stage> stages, ocl::Device& device, const PlanOptions& options)
-    : plan_(make_plan(stages, target_of(device.info()), options)),
+TunedExecutor::TunedExecutor(SharedGraph graph, ocl::Device& device, const PlanOptions& options)
+    : Executor(std::move(graph)),
+      plan_(make_plan(Executor::graph(), target_of(device.info()), options)),
       buffer_plan_(plan_buffers(plan_)),
-      stage_count_(stages.size()),
       queue_(retained(ocl::current_queue())),
       copier_(device),
-      buffers_(buffer_plan_.bytes.size()) {
+      buffers_(buffer_plan_.bytes.size()),
+      lent_(plan_.images.size()),
+      bound_for_good_(plan_.images.size()),
+      versions_(plan_.input_count) {
   for (const Pass& pass : plan_.passes) launches_.push_back(prepare(pass, device));
 }
 
@@ -52,79 +51,149 @@ TunedExecutor::~TunedExecutor() {
   clFinish(queue_.get());
 }
 
-void TunedExecutor::upload(const cv::Mat& input) {
-  const Shape& shape = plan_.images[kInput];
-  CV_Assert(input.size() == shape.size() && input.type() == shape.cv_type());
-  lent_input_ = nullptr;
-  ocl::write_rows(input, own_buffer(kInput), row_pitch(shape), &staging_);
+void TunedExecutor::run(Ports& ports, FrameTime time, const Region& region) {
+  upload(ports.inputs);
+  for (std::size_t i = 0; i < ports.outputs.size(); ++i) {
+    Port& port = ports.outputs[i];
+    const int image = plan_.outputs[i];
+    prepare_output(port, image);
+    if (!port.on_device() || image < plan_.input_count || lent_[image] != nullptr) continue;
+    cl_mem buffer = ocl::buffer_of(port.device, cv::ACCESS_WRITE);
+    // Kernels write the padding too, and in a caller's view that is the parent's pixels.
+    const bool owns_padding = port.stays || row_bytes(plan_.images[image]) == port.device.step;
+    if (owns_padding && std::ranges::count(lent_, buffer) == 0 && can_stand_for(image, port.device))
+      lent_[image] = buffer;
+  }
+  compute(time, region);
+  download(ports.outputs);
+  ports.tallies = tallies();
 }
 
-void TunedExecutor::compute(const Placement& placement) {
-  enqueue(own_rows(plan_.output).buffer, placement);
+void TunedExecutor::upload(std::span<const Port> inputs) {
+  std::ranges::fill(lent_, nullptr);
+  for (int image = 0; image < plan_.input_count; ++image) {
+    const Port& port = inputs[image];
+    const Shape& shape = plan_.images[image];
+    if (port.version != 0 && port.version == versions_[image]) continue;
+    versions_[image] = 0;
+    if (port.on_device()) {
+      CV_Assert(port.device.size() == shape.size() && port.device.type() == shape.cv_type());
+      const ocl::Rows rows = rows_in(port.device, cv::ACCESS_READ);
+      // An input that is also an output is copied, since another output may overwrite it.
+      if (std::ranges::count(plan_.outputs, image) == 0 && can_stand_for(image, port.device)) {
+        lent_[image] = rows.buffer;
+        continue;
+      }
+      copier_.copy(rows, own_rows(image), row_bytes(shape), shape.height);
+    } else {
+      CV_Assert(port.host.size() == shape.size() && port.host.type() == shape.cv_type());
+      const ocl::Rows to = own_rows(image);
+      if (port.staging != nullptr && port.staging->prepare(port.host, to.pitch)) {
+        port.staging->write(port.host, to.buffer, to.pitch);
+      } else {
+        ocl::write_rows(port.host, to.buffer, to.pitch, &packed_);
+      }
+    }
+    versions_[image] = port.version;
+  }
+}
+
+void TunedExecutor::compute(FrameTime time, const Region& region) {
+  for (const PortArgument& argument : port_arguments_) {
+    std::get<ocl::Launch>(launches_[argument.launch]).set(argument.index, rows_of(argument.image).buffer);
+  }
+  for (const auto& [buffer, bytes] : zeroed_) ocl::clear(buffer, bytes);
+  for (auto& any : launches_) {
+    if (auto* launch = std::get_if<ocl::Launch>(&any)) {
+      launch->set(0, DeviceRegion{region, time});
+      launch->enqueue();
+    } else {
+      std::get<Enqueue>(any)(time);
+    }
+  }
 }
 
 void TunedExecutor::finish() {
   ocl::finish();
 }
 
-void TunedExecutor::download(cv::Mat& output) {
-  const Shape& shape = plan_.images[plan_.output];
-  output.create(shape.size(), shape.cv_type());
-  ocl::read_rows(own_buffer(plan_.output), row_pitch(shape), output, &staging_);
+void TunedExecutor::prepare_output(Port& port, int image) const {
+  const Shape& shape = plan_.images[image];
+  if (port.on_device()) return;
+  if (!port.stays) return port.host.create(shape.size(), shape.cv_type());
+  port.host.release();
+  port.device = ocl::reporting_failure([&] {
+    return cv::UMat(shape.height, round_up(shape.width, kRowPadding), shape.cv_type(),
+                    cv::USAGE_ALLOCATE_DEVICE_MEMORY)
+        .colRange(0, shape.width);
+  });
+}
+
+void TunedExecutor::download(std::span<Port> outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    Port& port = outputs[i];
+    const Shape& shape = plan_.images[plan_.outputs[i]];
+    prepare_output(port, plan_.outputs[i]);
+    const ocl::Rows from = rows_of(plan_.outputs[i]);
+    if (port.on_device()) {
+      const ocl::Rows to = rows_in(port.device, cv::ACCESS_WRITE);
+      if (to.buffer != from.buffer || to.offset != 0) copier_.copy(from, to, row_bytes(shape), shape.height);
+    } else if (port.staging != nullptr && port.staging->prepare(port.host, from.pitch)) {
+      port.staging->read(from.buffer, from.pitch, port.host);
+    } else {
+      ocl::read_rows(from.buffer, from.pitch, port.host, &packed_);
+    }
+  }
+}
+
+Tallies TunedExecutor::tallies() {
+  Tallies result(graph().nodes.size());
+  for (int node = 0; node < std::ssize(result); ++node) {
+    for (const Measurement& measurement : graph().nodes[node].stage.measurements) {
+      cl_mem scratch = own_buffer(buffer_plan_.of_scratch.at({node, measurement.slot}));
+      result[node].push_back(measurement.from_device(ocl::read_bytes(scratch, measurement.bytes)));
+    }
+  }
+  return result;
 }
 
 // There is no other path to fall back to: the launches complete on the device, or this throws.
 std::vector<RanOn> TunedExecutor::observe() {
-  compute({});
+  compute({}, {});
   finish();
-  return {stage_count_, RanOn::device};
-}
-
-void TunedExecutor::read_from(const cv::UMat& input) {
-  const ocl::Rows rows = rows_of(input, cv::ACCESS_READ);
-  lent_input_ = can_stand_for(kInput, input) ? rows.buffer : nullptr;
-  if (lent_input_ == nullptr) copier_.copy(rows, own_rows(kInput), row_bytes(input), input.rows);
-}
-
-void TunedExecutor::compute_into(const cv::UMat& output, const Placement& placement) {
-  const ocl::Rows rows = rows_of(output, cv::ACCESS_WRITE);
-  // Kernels write the padding too, and in a view that is the parent's pixels.
-  if (row_bytes(output) == rows.pitch && rows.buffer != lent_input_ && can_stand_for(plan_.output, output)) {
-    return enqueue(rows.buffer, placement);
-  }
-  compute(placement);
-  copier_.copy(own_rows(plan_.output), rows, row_bytes(output), output.rows);
+  return {graph().nodes.size(), RanOn::device};
 }
 
 std::size_t TunedExecutor::bytes() const {
-  std::size_t sum = staging_.total();
+  std::size_t sum = packed_.total();
   for (const auto* list : {&buffers_, &tables_}) {
     for (const cv::UMat& memory : *list) sum += memory.total();
   }
   return sum;
 }
 
-const cv::UMat& TunedExecutor::buffer(std::size_t index) {
+cl_mem TunedExecutor::own_buffer(std::size_t index) {
   if (buffers_[index].empty()) buffers_[index] = ocl::allocate(buffer_plan_.bytes[index]);
-  return buffers_[index];
+  return ocl::buffer_of(buffers_[index]);
 }
 
 ocl::Rows TunedExecutor::own_rows(int image) {
-  return {ocl::buffer_of(own_buffer(image)), row_pitch(plan_.images[image])};
+  return {own_buffer(buffer_plan_.of_image[image]), row_pitch(plan_.images[image])};
+}
+
+ocl::Rows TunedExecutor::rows_of(int image) {
+  return lent_[image] != nullptr ? ocl::Rows{lent_[image], row_pitch(plan_.images[image])} : own_rows(image);
 }
 
 bool TunedExecutor::can_stand_for(int image, const cv::UMat& other) const {
-  const bool bound_for_good = std::ranges::any_of(plan_.passes, [&](const Pass& pass) {
-    return pass.kernel.own_launch && (pass.source == image || pass.destination == image);
-  });
   const std::size_t pitch = row_pitch(plan_.images[image]);
-  return !bound_for_good && plan_.output != kInput && other.offset == 0 && other.step == pitch &&
+  return !bound_for_good_[image] && other.offset == 0 && other.step == pitch &&
          other.u->size >= pitch * other.rows && ocl::has_own_memory(ocl::buffer_of(other));
 }
 
 void TunedExecutor::add_image(ocl::Launch& launch, std::optional<int> image) {
-  if (image == kInput || image == plan_.output) {
-    ports_.push_back({launches_.size(), launch.skip(), *image});
+  if (image && (*image < plan_.input_count || std::ranges::count(plan_.outputs, *image) > 0)) {
+    port_arguments_.push_back({launches_.size(), launch.skip(), *image});
   } else {
     launch.add(image ? own_rows(*image).buffer : nullptr);
   }
@@ -138,21 +207,30 @@ void TunedExecutor::add_parameter(ocl::Launch& launch, const Parameter& paramete
   } else if (const auto* table = std::get_if<Argument::Table>(&value)) {
     launch.add(ocl::buffer_of(tables_.emplace_back(ocl::upload_packed(table->values))));
   } else if (const auto* scratch = std::get_if<Argument::Scratch>(&value)) {
-    launch.add(ocl::buffer_of(buffer(buffer_plan_.of_scratch.at({parameter.stage, scratch->slot}))));
+    cl_mem buffer = own_buffer(buffer_plan_.of_scratch.at({parameter.node, scratch->slot}));
+    if (scratch->zeroed) zeroed_[buffer] = std::max(zeroed_[buffer], scratch->bytes);
+    launch.add(buffer);
   } else {
-    add_image(launch, parameter.kept_image);
+    add_image(launch, parameter.image);
   }
 }
 
 std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass, ocl::Device& device) {
   if (pass.kernel.own_launch && pass.source && pass.destination) {
-    const ocl::Rows from = own_rows(*pass.source);
-    const ocl::Rows to = own_rows(*pass.destination);
-    return pass.kernel.own_launch(device, {{from.buffer, from.pitch}, {to.buffer, to.pitch}});
+    const auto for_good = [&](int image) {
+      bound_for_good_[image] = true;
+      const ocl::Rows rows = own_rows(image);
+      return DeviceRows{rows.buffer, rows.pitch};
+    };
+    PassImages images{for_good(*pass.source), for_good(*pass.destination)};
+    for (const Parameter& parameter : parameters_of(pass)) {
+      if (parameter.image) images.further.push_back(for_good(*parameter.image));
+    }
+    return pass.kernel.own_launch(device, images);
   }
   ocl::Launch launch(device.program(generate_source(plan_, pass), build_options(plan_, pass)), "pass",
                      pass.grid, {pass.tiling.group_x, pass.tiling.group_y});
-  launch.add(DevicePlacement{});
+  launch.add(DeviceRegion{});
   for (const Shape& shape : {pass.kernel_input, pass.kernel.output.value_or(pass.kernel_input)}) {
     launch.add(cv::Vec2i(shape.width, shape.height));
   }
@@ -160,28 +238,6 @@ std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass, ocl:
   add_image(launch, pass.destination);
   for (const Parameter& parameter : parameters_of(pass)) add_parameter(launch, parameter);
   return launch;
-}
-
-void TunedExecutor::enqueue(cl_mem output, const Placement& placement) {
-  cl_mem input = lent_input_ != nullptr ? lent_input_ : own_rows(kInput).buffer;
-  for (const Port& port : ports_) {
-    std::get<ocl::Launch>(launches_[port.launch]).set(port.index, port.image == kInput ? input : output);
-  }
-  const int height = plan_.images[kInput].height;
-  const DevicePlacement place{placement.first_row,
-                              placement.whole_height.value_or(height) - height,
-                              0,
-                              INT_MAX,
-                              placement.time.frame,
-                              placement.time.seconds};
-  for (auto& any : launches_) {
-    if (auto* launch = std::get_if<ocl::Launch>(&any)) {
-      launch->set(0, place);
-      launch->enqueue();
-    } else {
-      std::get<Enqueue>(any)(placement.time);
-    }
-  }
 }
 
 }  // namespace cvocl

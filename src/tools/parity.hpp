@@ -1,31 +1,33 @@
 #pragma once
 
 #include <optional>
-#include <span>
+#include <string>
 #include <vector>
 
 #include "core/difference.hpp"
-#include "runtime/executor.hpp"
+#include "tools/frame_run.hpp"
 
 namespace cvocl::tools {
 
-cv::Mat run_once(Backend backend, std::span<const Stage> stages, const cv::Mat& input,
-                 ocl::Device* device = nullptr, const PlanOptions& options = {});
-
-/// How the tuned backend's pixels stand to the CPU's.
+/// How the tuned backend's pixels and numbers stand to the CPU's.
 struct Parity {
-  /// Each stage alone, on the CPU's input for it, since a threshold would magnify an earlier stage's
-  /// permitted difference. None for a stage that has no CPU call.
-  std::vector<std::optional<Difference>> stages;
-  /// False if the chain as a whole gives other pixels than its stages do one after another.
+  /// Each node alone, on the CPU's inputs for it, since a threshold would magnify an earlier node's
+  /// permitted difference. None for a measure, and for a node that has no CPU call.
+  std::vector<std::optional<Difference>> nodes;
+  /// A sentence for each column that is off.
+  std::vector<std::string> wrong_columns;
+  /// False if the graph as a whole gives other pixels or numbers than its nodes do one after another.
   bool fusion_is_exact = true;
 
   [[nodiscard]] bool holds() const;
 };
 
-/// `tuned` is the whole chain's result under `options`. This thread must be bound to `device`. `cpu` saves a
-/// slow run where the caller has the whole chain's CPU result already.
-Parity check_parity(std::span<const Stage> stages, const cv::Mat& input, const cv::Mat& tuned,
-                    ocl::Device& device, const PlanOptions& options, const cv::Mat& cpu = {});
+/// Whether two runs of a graph gave the same pixels, and numbers within their tolerances.
+bool same_results(const Graph& graph, const Ports& one, const Ports& other);
+
+/// `tuned` are the ports of the whole graph's run under `options`. This thread must be bound to `device`.
+/// `cpu` saves a slow run where the caller has those of the CPU's already.
+Parity check_parity(const SharedGraph& graph, const Ports& tuned, ocl::Device& device,
+                    const PlanOptions& options, const Ports* cpu = nullptr);
 
 }  // namespace cvocl::tools

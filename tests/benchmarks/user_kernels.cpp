@@ -97,15 +97,14 @@ class Benchmark {
   /// Prints the start of a row.
   double measure(const char* name, const std::string& chain, const cv::Mat& input, const cv::Mat& expected,
                  const Tolerance& tolerance) {
-    const std::vector<Stage> stages = bind_chain(parse_chain(chain), Shape::of(input));
-    const auto executor = make_executor(Backend::tuned, stages, &device_);
-    cv::Mat output;
-    executor->run(input, output);
+    const Graph graph = bind_chain(parse_chain(chain), Shape::of(input));
+    const auto executor = make_executor(Backend::tuned, graph, &device_);
+    const cv::Mat output = result_of(*executor, input);
     const bool right = measure_difference(output, expected, tolerance).within_tolerance;
     all_right_ = all_right_ && right;
-    const double time = microseconds(batch_trial(opencl_batch([&] { executor->compute({}); })));
+    const double time = microseconds(batch_trial(opencl_batch([&] { executor->compute(); })));
     fmt::print("  {:<24}{:>10.1f} us  {} launch  {}  ", name, time,
-               make_plan(stages, target_of(device_.info())).passes.size(), right ? "right" : "WRONG");
+               make_plan(graph, target_of(device_.info())).passes.size(), right ? "right" : "WRONG");
     return time;
   }
 

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "filters/registry.hpp"
+#include "graph/flow_steps.hpp"
 #include "io/still.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
@@ -105,9 +105,9 @@ TEST(Devices, ASmallJobLoadsNoDriver) {
 
 TEST(Describe, ListAndHelpCoverTheRegistry) {
   const json filters = json_from({"list"})["filters"];
-  ASSERT_EQ(filters.size(), builtin_filters().size());
+  ASSERT_EQ(filters.size(), builtin_steps().size());
   const std::string list = run_cvocl({"list"}).out;
-  for (const Filter& filter : builtin_filters()) EXPECT_THAT(list, HasSubstr("  " + filter.name + " "));
+  for (const Filter& filter : builtin_steps()) EXPECT_THAT(list, HasSubstr("  " + filter.name + " "));
   expect_run({"help", "median"}, 0, "odd, 3..");
   expect_run({"help", "lut"}, 0, "required");
   expect_run({"help", "bench"}, 0, "--baseline");

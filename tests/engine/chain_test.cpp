@@ -84,7 +84,7 @@ TEST(Limits, EveryRangeTakesItsEndsAndNothingBeyond) {
     for (const Param& param : filter.params) {
       if (param.kind == Param::Kind::text || param.kind == Param::Kind::choice) continue;
       const auto parse = [&](double value) {
-        parse_chain(fmt::format("{}:{}={}", filter.name, param.name, value), MissingValues::allowed);
+        parse_chain(fmt::format("{}:{}={}", filter.name, param.name, value), {.allow_missing = true});
       };
       SCOPED_TRACE(filter.name + ":" + param.name);
       const double step = param.kind == Param::Kind::real ? 0.001 : 1;

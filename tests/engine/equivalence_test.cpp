@@ -41,7 +41,7 @@ std::string any_stage(bool point) {
   return *rc::gen::elementOf(examples);
 }
 
-std::vector<Stage> bound_or_discarded(const std::string& chain, const Shape& shape) {
+Graph bound_or_discarded(const std::string& chain, const Shape& shape) {
   try {
     return bind_chain(parse_chain(chain), shape);
   } catch (const UsageError&) {
@@ -104,7 +104,7 @@ TEST(Observation, SeesWhereStockOpenCvFallsBack) {
   const auto executor = make_executor(
       Backend::umat, bind_chain(parse_chain("median:3,median:9,threshold,adaptive"), Shape::of(input)),
       &test::device());
-  executor->upload(input);
+  executor->upload(std::vector<Port>{{input}});
   const std::vector expected{RanOn::device, RanOn::cpu, RanOn::device, RanOn::cpu};
   EXPECT_EQ(executor->observe(), expected);
   EXPECT_EQ(executor->observe(), expected);

@@ -8,7 +8,7 @@
 
 #include "filters/compose.hpp"
 #include "filters/registry.hpp"
-#include "graph/chain.hpp"
+#include "graph/graph.hpp"
 
 namespace cvocl {
 namespace {
@@ -93,8 +93,8 @@ TEST(Arguments, EveryKernelDeclaresWhatTheHostPasses) {
     for (const std::string& example : filter.examples) {
       for (const Shape& shape :
            {Shape{96, 64, 3}, Shape{96, 64, 4}, Shape{96, 64, 1, Depth::u16}, Shape{96, 64, 3, Depth::f32}}) {
-        for (const Stage& stage : bind_chain(parse_chain(example), shape)) {
-          for (const Step& step : stage.steps) {
+        for (const Node& node : bind_chain(parse_chain(example), shape).nodes) {
+          for (const Step& step : node.stage.steps) {
             const Faults found = std::visit([](const auto& each) { return faults_of(each); }, step);
             faults.insert(found.begin(), found.end());
           }

@@ -6,28 +6,14 @@
 namespace cvocl {
 namespace {
 
-Stage stage_of(const std::string& filter, const Shape& input) {
-  return bind_chain(parse_chain(filter), input).front();
-}
-
-/// The stage that makes `rows` of the output of `whole` from `needed` rows of its input.
-Stage band_of(const Stage& whole, cv::Range rows, cv::Range& needed) {
-  Band band = whole.footprint.band(rows);
-  needed = band.input_rows;
-  return {.name = whole.name,
-          .input = whole.input.with_size({whole.input.width, needed.size()}),
-          .output = whole.output.with_size({whole.output.width, rows.size()}),
-          .steps = std::move(band.steps)};
-}
-
-cv::Mat in_bands(const Stage& whole, const cv::Mat& input, int band_height) {
+cv::Mat in_bands(const Graph& whole, const cv::Mat& input, int band_height) {
   cv::Mat result;
-  for (int top = 0; top < whole.output.height; top += band_height) {
-    cv::Range needed;
-    const Stage stage = band_of(whole, {top, std::min(top + band_height, whole.output.height)}, needed);
-    cv::Mat rows;
-    make_executor(Backend::tuned, {stage}, &test::device())->run(input.rowRange(needed).clone(), rows);
-    result.push_back(rows);
+  const int height = whole.result().height;
+  for (int top = 0; top < height; top += band_height) {
+    const auto [band, needed] = band_graph(whole, {0, 1}, {top, std::min(top + band_height, height)});
+    Ports ports{{{input.rowRange(needed).clone()}}, {{}}};
+    make_executor(Backend::tuned, band, &test::device())->run(ports);
+    result.push_back(ports.outputs.front().host);
   }
   return result;
 }
@@ -41,10 +27,10 @@ TEST_P(Bands, GiveTheWholeImagesPixels) {
     for (const int height : {21, 23}) {
       const cv::Mat input = test_picture(type.with_size({36, height}));
       const cv::Mat whole = test::apply(GetParam(), input, Backend::tuned);
-      const Stage stage = stage_of(GetParam(), Shape::of(input));
+      const Graph graph = bind_chain(parse_chain(GetParam()), Shape::of(input));
       for (const int band_height : {1, 5, whole.rows}) {
-        EXPECT_TRUE(test::same_pixels(in_bands(stage, input, band_height), whole))
-            << to_string(stage.input) << " in bands of " << band_height;
+        EXPECT_TRUE(test::same_pixels(in_bands(graph, input, band_height), whole))
+            << to_string(graph.input()) << " in bands of " << band_height;
       }
     }
   }
@@ -57,10 +43,10 @@ TEST_P(Bands, ReadFewRowsAndShareTheWholeImagesKernels) {
       kernels.emplace_back(std::get<KernelStep>(step).name, std::get<KernelStep>(step).defines);
     return kernels;
   };
-  const Stage whole = stage_of(GetParam(), {36, 23, 3});
-  for (int row = 0; row < whole.output.height; ++row) {
-    cv::Range needed;
-    EXPECT_EQ(kernels_of(band_of(whole, {row, row + 1}, needed)), kernels_of(whole));
+  const Graph whole = bind_chain(parse_chain(GetParam()), {36, 23, 3});
+  for (int row = 0; row < whole.result().height; ++row) {
+    const auto [band, needed] = band_graph(whole, {0, 1}, {row, row + 1});
+    EXPECT_EQ(kernels_of(band.nodes.front().stage), kernels_of(whole.nodes.front().stage));
     // Lanczos has the most taps.
     EXPECT_LE(needed.size(), 8);
   }

@@ -9,7 +9,7 @@ using test::refusal;
 using testing::HasSubstr;
 
 cv::Size size_after(std::string_view chain, cv::Size size = {600, 400}) {
-  return bind_chain(parse_chain(chain), {size.width, size.height}).back().output.size();
+  return bind_chain(parse_chain(chain), {size.width, size.height}).result().size();
 }
 
 TEST(Geometry, ResizeTakesEveryFormOfSize) {
@@ -82,7 +82,7 @@ TEST(Geometry, EveryMethodMatchesTheCpuShrinkingAndEnlarging) {
           "resize:200x20:method=area", "resize:1.7:method=cubic", "resize:0.3:method=nearest"}) {
       EXPECT_TRUE(test::same_pixels(test::apply(chain, image, Backend::tuned),
                                     test::apply(chain, image, Backend::cpu),
-                                    bind_chain(parse_chain(chain), shape).front().tolerance))
+                                    bind_chain(parse_chain(chain), shape).nodes.front().stage.tolerance))
           << chain;
     }
   }

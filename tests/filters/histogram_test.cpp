@@ -59,13 +59,12 @@ TEST(Histogram, OtsuSettlesTiesAsOpenCvDoes) {
 TEST(Histogram, OtsuWorksWithoutDoubles) {
   const Shape shape{131, 67};
   const cv::Mat image = test_picture(shape, 1);
-  std::vector<Stage> stages = bind_chain(parse_chain("otsu"), shape);
-  for (Step& step : stages.front().steps) {
+  Graph graph = bind_chain(parse_chain("otsu"), shape);
+  for (Step& step : graph.nodes.front().stage.steps) {
     auto* kernel = std::get_if<KernelStep>(&step);
     if (kernel != nullptr && kernel->name == "histogram_otsu") kernel->defines["WITHOUT_DOUBLES"] = "1";
   }
-  cv::Mat result;
-  make_executor(Backend::tuned, stages, &test::device())->run(image, result);
+  const cv::Mat result = test::apply(graph, image, Backend::tuned);
   EXPECT_TRUE(test::same_pixels(result, test::apply("otsu", image, Backend::cpu)));
 }
 

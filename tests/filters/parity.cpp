@@ -15,13 +15,6 @@
 #include "support/pixels.hpp"
 
 namespace cvocl::parity {
-namespace {
-
-std::vector<Stage> stages_of(const std::string& chain, const Shape& shape) {
-  return bind_chain(parse_chain(chain), shape);
-}
-
-}  // namespace
 
 void PrintTo(const Case& test_case, std::ostream* out) {
   *out << test_case.chain;
@@ -73,7 +66,7 @@ void add_cases(std::vector<Case>& cases, const std::string& chain, const std::ve
 
 bool fits(const std::string& chain, const Shape& shape) {
   try {
-    stages_of(chain, shape);
+    bind_chain(parse_chain(chain), shape);
     return true;
   } catch (const UsageError&) {
     return false;
@@ -81,13 +74,13 @@ bool fits(const std::string& chain, const Shape& shape) {
 }
 
 testing::AssertionResult matches_the_cpu(const std::string& chain, const cv::Mat& input, ChannelOrder order) {
-  const std::vector<Stage> stages = stages_of(chain, Shape::of(input, order));
+  const Graph graph = bind_chain(parse_chain(chain), Shape::of(input, order));
   const cv::Mat expected = test::apply(chain, input, Backend::cpu, {}, order);
-  if (Shape::of(expected, order) != stages.back().output) {
-    return testing::AssertionFailure() << "the CPU's image is not " << to_string(stages.back().output);
+  if (Shape::of(expected, order) != graph.result()) {
+    return testing::AssertionFailure() << "the CPU's image is not " << to_string(graph.result());
   }
   return test::same_pixels(test::apply(chain, input, Backend::tuned, {}, order), expected,
-                           stages.back().tolerance);
+                           graph.nodes.empty() ? Tolerance() : graph.nodes.back().stage.tolerance);
 }
 
 testing::AssertionResult fuses_exactly(const std::string& chain, const cv::Mat& input, ChannelOrder order) {

@@ -32,11 +32,11 @@ class UserFile : public testing::Test {
     return parse_chain(folder_.write("my.cl", source) + values);
   }
   Filter filter(const std::string& source) {
-    return parse_chain(folder_.write("my.cl", source), MissingValues::allowed).front().filter;
+    return parse_chain(folder_.write("my.cl", source), {.allow_missing = true}).front().filter;
   }
   std::string complaint(const std::string& source, const std::string& values = "") {
     try {
-      bind_chain(parse(source, values), kRgb);
+      bind_chain(parse(source, values), kRgb, std::vector(1, kRgb));
     } catch (const UsageError& error) {
       return error.what();
     }
@@ -231,12 +231,13 @@ TEST_F(UserFile, FusesFiveColorKernelsIntoOneLaunch) {
 
 TEST_F(UserFile, HasAHaloOnlyWithARadius) {
   const std::string pixel = "float4 pixel(Image src, int2 xy) { return fetch(src, xy); }";
-  EXPECT_EQ(bind_chain(parse(kGain), kRgb).front().footprint.halo, 0);
-  EXPECT_EQ(bind_chain(parse("// @radius 3   how far\n" + pixel), kRgb).front().footprint.halo, 3);
-  EXPECT_EQ(bind_chain(parse(pixel), kRgb).front().footprint.halo, std::nullopt);
+  EXPECT_EQ(bind_chain(parse(kGain), kRgb).nodes.front().stage.footprint.halo, 0);
+  EXPECT_EQ(bind_chain(parse("// @radius 3   how far\n" + pixel), kRgb).nodes.front().stage.footprint.halo,
+            3);
+  EXPECT_EQ(bind_chain(parse(pixel), kRgb).nodes.front().stage.footprint.halo, std::nullopt);
   EXPECT_EQ(bind_chain(parse("// @radius 2\nkernel void k(" + kOpenCvArguments + ") {}"), kRgb)
-                .front()
-                .footprint.halo,
+                .nodes.front()
+                .stage.footprint.halo,
             2);
 }
 

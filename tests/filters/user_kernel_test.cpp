@@ -6,7 +6,6 @@
 
 #include "core/test_picture.hpp"
 #include "ocl/build_error.hpp"
-#include "runtime/strips.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
 #include "support/scratch.hpp"
@@ -146,11 +145,10 @@ TEST_F(UserKernel, GivesTheSameInStrips) {
       "7.0, 1);\n}";
   const std::string chain = file("// @radius 2\n" + where) + ",expr:p*uv.y," + file("// @radius 9\n" + where);
   const cv::Mat input = test_picture(kRgb.with_size({139, 400}));
-  StripExecutor executor(parse_chain(chain), Shape::of(input), Backend::tuned, &test::device(), {},
-                         {.total = 150'000});
-  cv::Mat output;
-  EXPECT_GT(executor.run(input, output, {}).strips, 2);
-  EXPECT_TRUE(same_pixels(output, run(chain, input)));
+  const test::Outputs outputs =
+      test::run_graph(parse_chain(chain), input, Backend::tuned, {.total = 150'000});
+  EXPECT_GT(outputs.execution.strips, 2);
+  EXPECT_TRUE(same_pixels(outputs.images.back(), run(chain, input)));
 }
 
 TEST_F(UserKernel, ExpressionsCarryAlphaAndKnowPlaceAndTime) {
@@ -160,11 +158,11 @@ TEST_F(UserKernel, ExpressionsCarryAlphaAndKnowPlaceAndTime) {
                           channels(shifted(rgba, 3, 3), {2, 1, 0})));
 
   const cv::Mat input = test_picture({9, 8, 1, Depth::f32});
-  cv::Mat output;
-  make_executor(Backend::tuned,
-                bind_chain(parse_chain("expr:x + 10 * y + 100 * frame + t"), Shape::of(input)),
-                &test::device())
-      ->run(input, output, {{3, 0.5F}});
+  const cv::Mat output =
+      result_of(*make_executor(Backend::tuned,
+                               bind_chain(parse_chain("expr:x + 10 * y + 100 * frame + t"), Shape::of(input)),
+                               &test::device()),
+                input, {3, 0.5F});
   EXPECT_EQ(output.at<cv::Vec3f>(7, 2), cv::Vec3f::all(372.5F));
 }
 
@@ -189,8 +187,9 @@ TEST_F(UserKernel, RawKernelsRefuseWhatTheyCannotAddress) {
               testing::ThrowsMessage<DeviceError>(HasSubstr("the image is 1000000x1; resize")));
   // Only the launch, which spares the test two images of 2 GiB.
   const Steps steps = bind_chain(parse_chain("samples/kernels/opencv_sepia.cl"),
-                                 {32768, 16384, 4, Depth::u8, ChannelOrder::bgr})[0]
-                          .steps;
+                                 {32768, 16384, 4, Depth::u8, ChannelOrder::bgr})
+                          .nodes[0]
+                          .stage.steps;
   const auto& launch = std::get<KernelStep>(steps.at(1)).own_launch;
   EXPECT_THAT([&] { launch(test::device(), {.destination = {.pitch = 4 * 32768}}); },
               testing::ThrowsMessage<DeviceError>(HasSubstr("2 GiB")));

@@ -6,7 +6,6 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/test_picture.hpp"
-#include "filters/user/pictures.hpp"
 #include "graph/chain.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
@@ -19,12 +18,11 @@ using test::same_pixels;
 constexpr Shape kRgb{131, 77, 3};
 constexpr Tolerance kOneLevel{1};
 
-cv::Mat run(const std::string& stage, const cv::Mat& input, FrameTime time = {}) {
-  cv::Mat output;
-  make_executor(Backend::tuned, bind_chain(parse_chain("samples/kernels/" + stage), Shape::of(input)),
-                &test::device())
-      ->run(input, output, {time});
-  return output;
+cv::Mat run(const std::string& stage, const cv::Mat& input, FrameTime time = {},
+            const std::vector<Port>& pictures = {}) {
+  const Graph graph =
+      bind_chain(parse_chain("samples/kernels/" + stage), Shape::of(input), shapes_of(pictures));
+  return result_of(*make_executor(Backend::tuned, graph, &test::device()), input, time, pictures);
 }
 
 template <class Pixel, class At>
@@ -69,13 +67,11 @@ TEST_F(SampleKernel, Emboss) {
 
 TEST_F(SampleKernel, Blend) {
   const cv::Mat other = test_picture({50, 40, 3, Depth::u16}, 2);
-  set_picture_loader([other](const std::string&) { return other.clone(); });
   cv::Mat stretched;
   cv::Mat expected;
   cv::resize(other, stretched, kRgb.size(), 0, 0, cv::INTER_LINEAR);
   cv::addWeighted(input_, 0.75, stretched, 0.25 / 257, 0, expected, CV_8U);
-  EXPECT_TRUE(same_pixels(run("blend.cl:b.png:0.25", input_), expected, kOneLevel));
-  set_picture_loader({});
+  EXPECT_TRUE(same_pixels(run("blend.cl:b.png:0.25", input_, {}, {{other}}), expected, kOneLevel));
 }
 
 TEST_F(SampleKernel, ChromaKey) {

@@ -11,11 +11,11 @@
 #include "core/text.hpp"
 #include "filters/common/cube_file.hpp"
 #include "filters/common/matrix_text.hpp"
-#include "filters/user/pictures.hpp"
 #include "filters/user/user_filter.hpp"
-#include "graph/chain.hpp"
+#include "graph/recipe.hpp"
 #include "plan/codegen.hpp"
 #include "plan/layout.hpp"
+#include "runtime/executor.hpp"
 #include "support/scratch.hpp"
 #include "tools/tuning/tuning_store.hpp"
 
@@ -40,7 +40,6 @@ class Folder {
     write("b.cl",
           "kernel void j(write_only image2d_t d, uint i, image2d_t s) {}\n"
           "kernel void k(write_only image2d_t d, uint i, image2d_t s, ulong n) {}");
-    set_picture_loader([](const std::string&) { return cv::Mat(2, 3, CV_8UC3, 0.0); });
     cv::setNumThreads(0);
   }
 
@@ -103,9 +102,12 @@ Shape shape_for(const std::string& input) {
   return Shape{0, 0, int(n % 4) + 1, Depth(n % 3), ChannelOrder(n % 7 % 2)}.with_size(sizes.at(n % 5));
 }
 
-void check_plan(const std::vector<Stage>& stages, const Target& target, const Tuning& tuning = {}) {
-  const Plan plan = make_plan(stages, target, {.tuning = tuning});
-  require(plan.images.at(plan.output) == stages.back().output, "the plan ends in the chain's shape");
+void check_plan(const Graph& graph, const Target& target, const Tuning& tuning = {}) {
+  const Plan plan = make_plan(graph, target, {.tuning = tuning});
+  for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
+    require(plan.images.at(plan.outputs.at(i)) == graph.shapes.at(graph.outputs[i].value),
+            "the plan ends in the graph's shapes");
+  }
   for (const Pass& pass : plan.passes) {
     const Tiling& tiling = pass.tiling;
     require(std::size_t(tiling.group_x) * tiling.group_y <= target.max_group_size, "a group fits the device");
@@ -118,24 +120,35 @@ void check_plan(const std::vector<Stage>& stages, const Target& target, const Tu
 }
 
 /// OpenCV asserts on arguments that the filters should have refused.
-void run_while_small(const std::vector<Stage>& stages) {
-  cv::Mat image;
-  for (const Stage& stage : stages) {
-    if (!stage.opencv || std::max(stage.input.size().area(), stage.output.size().area()) > 2000) return;
-    if (image.empty()) image = cv::Mat(stage.input.size(), stage.input.cv_type(), cv::Scalar(1, 0, 1, 1));
-    Workspace workspace(false);
-    cv::Mat result;
-    stage.opencv(image, result, workspace);
-    require(Shape::of(result, stage.input.order) == stage.output, "a stage gives the shape that it promised");
-    image = result;
+void run_if_small(const Graph& graph, const std::vector<Port>& pictures) {
+  const auto is_large = [](const Shape& shape) { return shape.size().area() > 2000; };
+  if (!graph.runs_on_cpu() || std::ranges::any_of(graph.shapes, is_large)) return;
+  Ports ports = ports_for(
+      graph, {cv::Mat(graph.input().size(), graph.input().cv_type(), cv::Scalar(1, 0, 1, 1))}, pictures);
+  make_executor(Backend::cpu, graph, nullptr)->run(ports);
+  for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
+    require(Shape::of(ports.outputs[i].host, graph.input().order) == graph.shapes[graph.outputs[i].value],
+            "an output has the shape that it was promised");
   }
+  const auto of_frames = std::ranges::count(graph.wiring->rows, false, &Wiring::Row::is_projected);
+  require(std::ssize(Readings(graph, ports.tallies).rows()) >= of_frames,
+          "each row of the table is there, kept or not");
 }
 
 Verdict bind_and_plan(const ParsedChain& chain, const std::string& input) {
-  const auto stages = unless_refused("step ", [&] { return bind_chain(chain, shape_for(input)); });
-  if (!stages) return refused;
-  check_plan(*stages, {.cpu = input.size() % 11 < 4});
-  run_while_small(*stages);
+  const Shape shape = shape_for(input);
+  std::vector<Port> pictures;
+  const auto graphs = unless_refused("step ", [&] {
+    const Recipe recipe(chain, {.numbers = input.size() % 2 == 0, .raw_units = input.size() % 13 < 3});
+    pictures.assign(recipe.wiring().pictures.size(), {cv::Mat(shape.size(), CV_8UC3, cv::Scalar::all(0))});
+    std::vector<SharedGraph> all;
+    for (const Phase phase : {Phase::first_frame, Phase::later_frames, Phase::after_last})
+      all.push_back(recipe.graph(shape, shapes_of(pictures, shape.order), phase));
+    return all;
+  });
+  if (!graphs) return refused;
+  for (const SharedGraph& graph : *graphs) check_plan(*graph, {.cpu = input.size() % 11 < 4});
+  run_if_small(*graphs->front(), pictures);
   return accepted;
 }
 
@@ -148,7 +161,7 @@ Verdict chain_target(const std::string& input) {
   const auto same = [](const Link& a, const Link& b) {
     return a.filter.name == b.filter.name && a.args.given == b.args.given;
   };
-  require(std::ranges::equal(*chain, parse_chain(to_string(*chain), MissingValues::allowed), same),
+  require(std::ranges::equal(*chain, parse_chain(to_string(*chain), {.allow_missing = true}), same),
           "a printed chain parses back to itself");
   return bind_and_plan(*chain, input);
 }
@@ -256,11 +269,11 @@ Verdict tuning_target(const std::string& input) {
   // Whatever tiling a file can hold, under the key of each of a chain's kernels.
   const std::array chains{"invert", "blur:1",  "blur:4,gray", "median:3",
                           "box:9",  "erode:9", "canny",       "equalize"};
-  const std::vector<Stage> stages = bind_chain(parse_chain(chains.at(input.size() % 8)), shape_for(input));
+  const Graph graph = bind_chain(parse_chain(chains.at(input.size() % 8)), shape_for(input));
   Tuning tuning;
-  for (const Pass& pass : make_plan(stages, {}).passes)
+  for (const Pass& pass : make_plan(graph, {}).passes)
     tuning[pass.tuning_key] = stored.tuning.begin()->second;
-  check_plan(stages, {}, tuning);
+  check_plan(graph, {}, tuning);
   return accepted;
 }
 

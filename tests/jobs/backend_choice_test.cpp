@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "graph/recipe.hpp"
 #include "jobs/files/outline.hpp"
 #include "support/scratch.hpp"
 
@@ -13,8 +14,7 @@ const Machine kNoGpu{.cores = 2, .has_gpu = false};
 
 JobOutline job_of(const char* chain, cv::Size size, std::size_t frames = 1) {
   JobOutline job;
-  job.chain = parse_chain(chain);
-  job.stages = bind_chain(job.chain, {size.width, size.height, 3});
+  job.graph = Recipe(parse_chain(chain)).graph({size.width, size.height, 3});
   job.frames = frames;
   return job;
 }
@@ -73,7 +73,7 @@ TEST(BackendChoice, EstimatesAnyChainOnAnySize) {
   for (const char* chain : {"blur:50", "crop:0:0:1:1,median:9", "rotate:30,canny", "resize:7x5,clahe,otsu"}) {
     for (const cv::Size size : {cv::Size(1, 1), cv::Size(20000, 15000)}) {
       const JobOutline job = job_of(chain, size);
-      const CpuCost cost = estimate_cpu_cost(job.chain, job.stages);
+      const CpuCost cost = estimate_cpu_cost(*job.graph);
       EXPECT_GT(cost.work, 0) << chain;
       EXPECT_LE(cost.serial_work, cost.work) << chain;
     }

@@ -16,6 +16,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+std::vector<FileTask> tasks_of(FileRequest request) {
+  if (!request.recipe) request.recipe = std::make_shared<const Recipe>(parse_chain("copy"));
+  return plan_files(request);
+}
+
 /// Works in a new folder.
 class Plan : public testing::Test {
  protected:
@@ -28,15 +33,15 @@ class Plan : public testing::Test {
 
   static std::vector<std::string> plan(const FileRequest& request) {
     std::vector<std::string> lines;
-    for (const FileTask& task : plan_files(request)) {
+    for (const FileTask& task : tasks_of(request)) {
       lines.push_back(task.input +
-                      (task.action == FileTask::Action::filter ? " > " + task.output : ": " + task.reason));
+                      (task.action == FileTask::Action::filter ? " > " + task.output() : ": " + task.reason));
     }
     return lines;
   }
 
   static auto refusal(const FileRequest& request) {
-    return [=] { plan_files(request); };
+    return [=] { tasks_of(request); };
   }
 
   fs::path before = fs::current_path();
@@ -127,14 +132,14 @@ TEST_F(Plan, ShardsCoverTheJobOnceWhateverIsAlreadyDone) {
     folder.write(fmt::format("in/{}/{}.{}", i % 4, i, i % 5 == 0 ? "txt" : "jpg"), "content");
   std::vector<std::string> all;
   for (int index = 1; index <= 4; ++index) {
-    for (const FileTask& task : plan_files({.inputs = {"in"},
+    for (const FileTask& task : tasks_of({.inputs = {"in"},
                                 .output = "in/out",
                                 .skip_existing = true,
                                 .shard_index = index,
                                 .shard_count = 4})) {
       all.push_back(task.input +
-                    (task.action == FileTask::Action::filter ? " > " + task.output : ": " + task.reason));
-      if (!task.output.empty()) folder.write(task.output, "done");
+                    (task.action == FileTask::Action::filter ? " > " + task.output() : ": " + task.reason));
+      if (!task.output().empty()) folder.write(task.output(), "done");
     }
   }
   fs::remove_all("in/out");

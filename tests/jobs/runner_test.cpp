@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/padding.hpp"
 #include "core/test_picture.hpp"
 #include "jobs/video/stream.hpp"
 #include "ocl/build_error.hpp"
@@ -19,8 +20,14 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-SharedChain shared(ParsedChain chain) {
-  return std::make_shared<const ParsedChain>(std::move(chain));
+SharedRecipe shared(ParsedChain chain) {
+  return std::make_shared<const Recipe>(std::move(chain));
+}
+
+std::pair<cv::Mat, FrameReport> filter(Worker& worker, const SharedRecipe& recipe, const cv::Mat& input,
+                                       const Fill& fill) {
+  const FrameResult result = worker.filter(Sequence(recipe).next(Shape::of(input), {}, fill));
+  return {result.images.back(), result.report};
 }
 
 /// The sizes alternate, and each frame has its own pixels.
@@ -28,9 +35,9 @@ cv::Mat numbered_picture(int number) {
   return test_picture({40 + number % 3, 30, 3}, number);
 }
 
-class Pictures : public FrameSource {
+class NumberedFrames : public FrameSource {
  public:
-  explicit Pictures(int count, int broken = -1) : count_(count), broken_(broken) {}
+  explicit NumberedFrames(int count, int broken = -1) : count_(count), broken_(broken) {}
 
   std::optional<Frame> next() override {
     if (given_ == count_) return std::nullopt;
@@ -48,11 +55,14 @@ class Pictures : public FrameSource {
   int given_ = 0;
 };
 
-struct Collected : FrameSink {
-  void write(const Frame& frame, const cv::Mat& pixels) override {
-    EXPECT_EQ(frame.time.frame, static_cast<int>(frames.size()));
-    frames.push_back(pixels.clone());
-    buffers.insert(pixels.data);
+struct Collected {
+  void take(Runner& runner, FrameSource& source, const SharedRecipe& recipe) {
+    Sequence sequence(recipe);
+    run_stream(runner, source, sequence, {[this](const Frame& frame, FrameResult& result) {
+                 EXPECT_EQ(frame.time.frame, static_cast<int>(frames.size()));
+                 frames.push_back(result.images.back().clone());
+                 buffers.insert(result.images.back().data);
+               }});
   }
 
   std::vector<cv::Mat> frames;
@@ -60,12 +70,12 @@ struct Collected : FrameSink {
 };
 
 TEST(Stream, WritesEveryFrameInOrderFromFewBuffers) {
-  const SharedChain chain = shared(parse_chain("sobel"));
+  const SharedRecipe chain = shared(parse_chain("sobel"));
   for (const Backend backend : {Backend::cpu, Backend::tuned}) {
     Runner runner({}, {backend}, 4);
-    Pictures source(60);
+    NumberedFrames source(60);
     Collected sink;
-    run_stream(runner, source, sink, chain);
+    sink.take(runner, source, chain);
     ASSERT_EQ(sink.frames.size(), 60);
     for (int i = 0; i < 60; ++i)
       EXPECT_TRUE(same_pixels(sink.frames[i], apply("sobel", numbered_picture(i), Backend::cpu)));
@@ -75,14 +85,14 @@ TEST(Stream, WritesEveryFrameInOrderFromFewBuffers) {
 
 TEST(Stream, WritesAllThatCameBeforeAFailure) {
   Runner runner({}, {Backend::cpu}, 4);
-  Pictures source(60, 17);
+  NumberedFrames source(60, 17);
   Collected sink;
-  EXPECT_THROW(run_stream(runner, source, sink, shared(parse_chain("gray"))), IoError);
+  EXPECT_THROW(sink.take(runner, source, shared(parse_chain("gray"))), IoError);
   EXPECT_EQ(sink.frames.size(), 17);
 }
 
 /// Its kernel does not compile, and on the CPU it flips left and right.
-SharedChain failing_on_the_device() {
+SharedRecipe failing_on_the_device() {
   return shared(point_chain(
       "not OpenCL", 0, [](cv::InputArray src, cv::OutputArray dst, Workspace&) { cv::flip(src, dst, 1); }));
 }
@@ -92,11 +102,11 @@ TEST(Runner, RedoesAFrameOnTheCpuOnlyUnderAuto) {
   cv::Mat expected;
   cv::flip(input, expected, 1);
   const auto work = [&](Worker& worker) {
-    const auto [pixels, report] = worker.filter(failing_on_the_device(), Shape::of(input), {},
-                                                [&](cv::Mat& into) { input.copyTo(into); });
+    const auto [pixels, report] =
+        filter(worker, failing_on_the_device(), input, [&](cv::Mat& into) { input.copyTo(into); });
     EXPECT_TRUE(same_pixels(pixels, expected));
     EXPECT_EQ(report.backend, Backend::cpu);
-    EXPECT_THAT(report.execution.notes, ElementsAre(HasSubstr("the device failed")));
+    EXPECT_THAT(report.notes, ElementsAre(HasSubstr("the device failed")));
   };
   Runner({}, {.backend = Backend::tuned, .automatic = true}, 1).run(work);
   EXPECT_THROW(Runner({}, {Backend::tuned}, 1).run(work), DeviceError);
@@ -109,7 +119,7 @@ TEST(Runner, GivesUpALargeInputWithoutChangingTheResult) {
   Runner({.limits = {.large_image = 500'000}}, {Backend::cpu}, 1).run([&](Worker& worker) {
     cv::Mat buffer;
     const auto [pixels, report] =
-        worker.filter(shared(parse_chain("blur:2,sobel")), Shape::of(input), {}, [&](cv::Mat& into) {
+        filter(worker, shared(parse_chain("blur:2,sobel")), input, [&](cv::Mat& into) {
           input.copyTo(into);
           buffer = into;
         });
@@ -124,11 +134,10 @@ TEST(Runner, PutsAResultInItsInputsPlaceOnlyWhereThatIsSafe) {
     bool in_place = false;
     Runner({.limits = limits, .in_place = true}, {Backend::tuned}, 1).run([&](Worker& worker) {
       const uchar* buffer = nullptr;
-      const auto [pixels, report] =
-          worker.filter(shared(parse_chain(chain)), Shape::of(input), {}, [&](cv::Mat& into) {
-            input.copyTo(into);
-            buffer = into.data;
-          });
+      const auto [pixels, report] = filter(worker, shared(parse_chain(chain)), input, [&](cv::Mat& into) {
+        input.copyTo(into);
+        buffer = into.data;
+      });
       EXPECT_TRUE(same_pixels(pixels, apply(chain, input, Backend::cpu))) << chain;
       in_place = pixels.data == buffer;
     });
@@ -140,7 +149,7 @@ TEST(Runner, PutsAResultInItsInputsPlaceOnlyWhereThatIsSafe) {
 }
 
 TEST(Runner, CallsInSpareWorkersUntilTheFirstFrameIsBack) {
-  const SharedChain chain = shared(parse_chain("sobel"));
+  const SharedRecipe chain = shared(parse_chain("sobel"));
   std::atomic<int> spares = 0;
   std::latch all_decoded(4);
   Runner runner({.tuning_for =
@@ -156,7 +165,7 @@ TEST(Runner, CallsInSpareWorkersUntilTheFirstFrameIsBack) {
     spares += worker.is_spare() ? 1 : 0;
     for (int frame = 0; frame < 3; ++frame) {
       const cv::Mat input = numbered_picture(worker.index() + frame);
-      const auto [pixels, report] = worker.filter(chain, Shape::of(input), {}, [&](cv::Mat& into) {
+      const auto [pixels, report] = filter(worker, chain, input, [&](cv::Mat& into) {
         input.copyTo(into);
         if (frame == 0) all_decoded.count_down();
       });
@@ -166,15 +175,17 @@ TEST(Runner, CallsInSpareWorkersUntilTheFirstFrameIsBack) {
   EXPECT_EQ(spares, 3);
 }
 
-TEST(Lane, StagesResultsSmallerAndLargerThanTheirInput) {
-  const cv::Mat input = test_picture({64, 48, 3});
-  Lane lane(device(), ExecutorCache(&device(), {}, {}, 1));
-  for (const char* chain : {"sobel", "depth:16"}) {
-    const cv::Mat expected = apply(chain, input, Backend::cpu);
-    cv::Mat output = cv::Mat::zeros(expected.size(), expected.type());
-    lane.run_staged(lane.executors.find(shared(parse_chain(chain)), Shape::of(input), Backend::tuned), input,
-                    output, {});
-    EXPECT_TRUE(same_pixels(output, expected)) << chain;
+TEST(Staging, CarriesImagesOfAnySizeAndViews) {
+  ocl::Staging staging(device());
+  // The last is larger than the pinned buffer may grow.
+  for (const cv::Size size : {cv::Size(1001, 700), cv::Size(4099, 1500), cv::Size(4001, 6000)}) {
+    cv::Mat parent(size + cv::Size(2, 2), CV_8UC3);
+    cv::randu(parent, 0, 256);
+    const cv::Mat input = parent({{1, 1}, size});
+    ASSERT_TRUE(staging.prepare(input, row_pitch(Shape::of(input))));
+    Ports ports{{{.host = input, .staging = &staging}}, {{.staging = &staging}}};
+    make_executor(Backend::tuned, bind_chain(parse_chain("invert"), Shape::of(input)), &device())->run(ports);
+    EXPECT_EQ(cv::norm(ports.outputs.front().host, cv::Mat(~input), cv::NORM_INF), 0);
   }
 }
 
@@ -201,8 +212,7 @@ TEST(Host, TakesTheLeastMemoryLimitOfItsControlGroups) {
 
 TEST(BackendChoice, AStageWithNoOpenCvCallNeedsTheDevice) {
   const ParsedChain chain = point_chain("return p;", 0);
-  const BackendChoice choice =
-      choose_backend(std::nullopt, {.chain = chain, .stages = bind_chain(chain, {8, 8, 3})});
+  const BackendChoice choice = choose_backend(std::nullopt, {.graph = Recipe(chain).graph({8, 8, 3})});
   EXPECT_EQ(choice.backend, Backend::tuned);
   EXPECT_FALSE(choice.automatic);
 }

@@ -2,10 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 
-#include "graph/chain.hpp"
+#include "graph/recipe.hpp"
 
 namespace cvocl::test {
 namespace {
@@ -36,11 +37,34 @@ ocl::Device& device() {
 
 cv::Mat apply(std::string_view chain, const cv::Mat& input, Backend backend, const PlanOptions& options,
               ChannelOrder order) {
-  cv::Mat output;
-  make_executor(backend, bind_chain(parse_chain(chain), Shape::of(input, order)),
-                backend == Backend::cpu ? nullptr : &device(), options)
-      ->run(input, output);
-  return output;
+  return apply(bind_chain(parse_chain(chain), Shape::of(input, order)), input, backend, options);
+}
+
+cv::Mat apply(Graph graph, const cv::Mat& input, Backend backend, const PlanOptions& options) {
+  return result_of(
+      *make_executor(backend, std::move(graph), backend == Backend::cpu ? nullptr : &device(), options),
+      input);
+}
+
+Outputs run_graph(const ParsedChain& chain, const cv::Mat& input, Backend backend, const MemoryLimits& limits,
+                  const std::vector<Port>& pictures, ChannelOrder order) {
+  const SharedGraph graph =
+      Recipe(chain, {.numbers = true}).graph(Shape::of(input, order), shapes_of(pictures, order));
+  GraphExecutor executor(graph, backend, backend == Backend::cpu ? nullptr : &device(), {}, limits);
+  Ports ports = ports_for(*graph, {input}, pictures);
+  Outputs outputs{.execution = executor.run(ports)};
+  outputs.images.resize(graph->wiring->outputs.size());
+  for (std::size_t port = 0; port < graph->outputs.size(); ++port) {
+    for (const int index : graph->outputs[port].results) outputs.images[index] = ports.outputs[port].host;
+  }
+  std::ranges::copy_if(Readings(*graph, ports.tallies).rows(), std::back_inserter(outputs.rows),
+                       &Row::is_kept);
+  return outputs;
+}
+
+std::vector<Row> measure(std::string_view chain, const cv::Mat& input, Backend backend,
+                         const MemoryLimits& limits, ChannelOrder order) {
+  return run_graph(parse_chain(chain), input, backend, limits, {}, order).rows;
 }
 
 }  // namespace cvocl::test

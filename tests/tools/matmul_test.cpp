@@ -37,7 +37,7 @@ void expect_right_products(int side) {
     launch.add(side);
     launch.enqueue();
     cv::Mat product(side, side, CV_32F);
-    ocl::read_rows(buffers.back(), product.step, product);
+    ocl::read_rows(ocl::buffer_of(buffers.back()), product.step, product);
     EXPECT_TRUE(cv::checkRange(product)) << type;
     EXPECT_LT(cv::norm(product, cv::Mat(a * b), cv::NORM_INF | cv::NORM_RELATIVE), kMatmulTolerance) << type;
   }

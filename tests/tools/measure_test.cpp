@@ -85,10 +85,13 @@ TEST(Wording, TheVerdictCountsTransfers) {
 
 const Shape kShape{.width = 97, .height = 61, .channels = 1};
 
-CompareRequest request_for(const std::string& chain) {
+CompareRequest request_for(
+    const std::string& chain, const std::function<void(Stage&)>& change_first = [](Stage&) {}) {
   CompareRequest request;
-  request.stages = bind_chain(parse_chain(chain), kShape);
-  request.input = test_picture(kShape);
+  Graph graph = bind_chain(parse_chain(chain), kShape);
+  change_first(graph.nodes.front().stage);
+  request.ports = ports_for(graph, {test_picture(kShape)});
+  request.graph = std::make_shared<const Graph>(std::move(graph));
   request.devices = {test::device().info()};
   request.effort.runs = 2;
   return request;
@@ -103,13 +106,15 @@ void darken_reference(Stage& stage) {
 }
 
 TEST(Compare, JudgesEachStageByItsOwnTolerance) {
-  CompareRequest request = request_for("invert,threshold:128");
-  darken_reference(request.stages[0]);
+  CompareRequest request = request_for("invert,threshold:128", darken_reference);
   EXPECT_THAT(compare(request).devices[0].faults,
               ElementsAre(HasSubstr("stage 1 (invert) is off by up to 1 ")));
 
   // The threshold turns the permitted level into 255, which is not its fault.
-  request.stages[0].tolerance = Tolerance::one_level();
+  request = request_for("invert,threshold:128", [](Stage& stage) {
+    darken_reference(stage);
+    stage.tolerance = Tolerance::one_level();
+  });
   const Comparison comparison = compare(request);
   EXPECT_TRUE(comparison.within_tolerance());
   EXPECT_EQ(comparison.devices[0].tuned().difference.value().max_levels, 255);
@@ -117,10 +122,10 @@ TEST(Compare, JudgesEachStageByItsOwnTolerance) {
 
 TEST(Compare, FindsAWholeChainThatDiffersFromItsStages) {
   const CompareRequest request = request_for("invert,threshold:128");
-  cv::Mat output = run_once(Backend::tuned, request.stages, request.input, &test::device());
-  EXPECT_TRUE(check_parity(request.stages, request.input, output, test::device(), {}).holds());
-  output.at<uchar>(60, 96) ^= 1;
-  EXPECT_FALSE(check_parity(request.stages, request.input, output, test::device(), {}).holds());
+  Ports ports = run_once(Backend::tuned, request.graph, request.ports, &test::device()).ports;
+  EXPECT_TRUE(check_parity(request.graph, ports, test::device(), {}).holds());
+  ports.outputs.front().host.at<uchar>(60, 96) ^= 1;
+  EXPECT_FALSE(check_parity(request.graph, ports, test::device(), {}).holds());
 }
 
 TEST(Compare, GivesNoSpeedUpForWorkOnTheCpu) {
@@ -132,8 +137,7 @@ TEST(Compare, GivesNoSpeedUpForWorkOnTheCpu) {
 }
 
 TEST(Compare, DevicesCheckEachOtherWhereThereIsNoCpuCall) {
-  CompareRequest request = request_for("invert");
-  request.stages[0].opencv = nullptr;
+  CompareRequest request = request_for("invert", [](Stage& stage) { stage.opencv = nullptr; });
   request.devices.push_back(request.devices[0]);
   const Comparison comparison = compare(request);
   EXPECT_EQ(comparison.devices[0].rows.size(), 1);

@@ -26,9 +26,7 @@ std::ostream& operator<<(std::ostream& stream, const Kind& kind) {
 class Yuv : public VideoTest, public testing::WithParamInterface<Kind> {
  protected:
   static cv::Mat through(const Filter& filter, const cv::Mat& input, Backend backend) {
-    cv::Mat output;
-    make_executor(backend, bind_chain({{filter}}, Shape::of(input)), &device())->run(input, output);
-    return output;
+    return apply(bind_chain({{filter}}, Shape::of(input)), input, backend);
   }
 
   /// The three planes with no padding, as FFmpeg stores them.

@@ -35,13 +35,13 @@ Verdict verdict_on(const tools::DeviceCheck& check) {
 
 /// One check for each kernel of a file that has several, unless one is named.
 std::vector<ParsedChain> chains_to_check(const std::string& text) {
-  const ParsedChain chain = parse_chain(text, MissingValues::allowed);
-  const auto& [filter, args] = chain.back();
+  const ParsedChain chain = parse_chain(text, {.allow_missing = true});
+  const Filter& filter = chain.back().filter;
   if (filter.params.empty() || filter.params.front().name != "kernel" || !filter.params.front().required())
     return {chain};
   std::vector<ParsedChain> chains;
   for (const std::string& kernel : filter.params.front().choices) {
-    chains.push_back(parse_chain(fmt::format("{}:kernel={}", text, kernel), MissingValues::allowed));
+    chains.push_back(parse_chain(fmt::format("{}:kernel={}", text, kernel), {.allow_missing = true}));
   }
   return chains;
 }

@@ -39,7 +39,7 @@ struct Explanation {
 
 /// Reads the first image's header, counts the rest, and chooses as the job would.
 void outline(const Options& options, const FileJob& job, Explanation& result) {
-  FileRequest request = file_request(options, *job.chain);
+  FileRequest request = file_request(options, job);
   request.discard = true;
   request.moving = !request.inputs.empty() && !is_batch(request) && is_moving(options);
   if (request.inputs.empty()) request.inputs = {"test:1920x1080"};
@@ -50,11 +50,12 @@ void outline(const Options& options, const FileJob& job, Explanation& result) {
   if (tasks.empty()) throw IoError(request.inputs.front() + " holds no image");
   result.input = tasks.front().input;
   if (tasks.front().video) {
-    const VideoInput footage(result.input, job.video, job.read, false);
-    result.job = {*job.chain, bind_chain(*job.chain, footage.upright_shape()), footage.frames_to_filter()};
-    result.choice = choose_video_backend(job, tasks.front(), footage);
+    const VideoInput input(result.input, job.video, job.read, false);
+    result.job = {first_frame_of(job, tasks.front(), input.upright_shape()).graph, input.frames_to_filter()};
+    result.choice = choose_video_backend(job, tasks.front(), input, result.job.graph);
   } else {
-    result.job = outline_stills(job, stills_to_filter(tasks), StillReader(result.input, job.read));
+    result.job =
+        outline_stills(job, stills_to_filter(tasks), tasks.front(), StillReader(result.input, job.read));
     result.choice = choose_backend(job.run.backend, result.job);
   }
 }
@@ -75,7 +76,7 @@ void find_device(const Options& options, Explanation& result) {
 }
 
 void plan_launches(const FileJob& job, Explanation& result) {
-  const std::vector<Stage>& stages = result.job.stages;
+  const Graph& graph = *result.job.graph;
   PlanOptions options = job.run.plan;
   MemoryLimits limits = job.run.limits;
   Target target;
@@ -85,7 +86,7 @@ void plan_launches(const FileJob& job, Explanation& result) {
     limits.total = std::min<std::size_t>(limits.total, result.device->global_memory);
     limits.allocation = result.device->max_allocation;
   }
-  const Plan plan = make_plan(stages, target, options);
+  const Plan plan = make_plan(graph, target, options);
   for (const Pass& pass : plan.passes) {
     result.launches.push_back(
         {.steps = to_string(pass),
@@ -95,27 +96,27 @@ void plan_launches(const FileJob& job, Explanation& result) {
          .tuned = options.tuning.contains(pass.tuning_key),
          .source = generate_source(plan, pass)});
   }
-  result.device_bytes = device_memory_need(Backend::tuned, stages, target, options).total;
-  for (const Section& section :
-       plan_sections(*job.chain, stages.front().input, Backend::tuned, target, options, limits)) {
-    const Stage& first = stages[section.first_stage];
+  result.device_bytes = device_memory_need(Backend::tuned, graph, target, options).total;
+  for (const Section& section : plan_sections(graph, Backend::tuned, target, options, limits)) {
+    if (section.cut == Section::Cut::whole && section.backend != Backend::cpu) continue;
+    const std::string& first = graph.nodes[section.first_node].stage.name;
     const std::string names =
-        section.stage_count == 1
-            ? first.name
-            : first.name + " to " + stages[section.first_stage + section.stage_count - 1].name;
+        section.node_count == 1
+            ? first
+            : first + " to " + graph.nodes[section.first_node + section.node_count - 1].stage.name;
     if (section.backend == Backend::cpu) {
       result.notes.push_back(names + " does not fit the device, and moves to the CPU.");
-    } else if (section.strip_height < first.input.height) {
+    } else if (section.rows < graph.nodes[section.first_node].stage.output.height) {
       result.notes.push_back(fmt::format("{} runs in strips of {} rows, with a margin of {}.", names,
-                                         section.strip_height, section.margin));
+                                         section.rows, section.margin));
     }
   }
 }
 
 tools::Json json_of(const Options& options, const Explanation& result) {
   tools::Json document{{"chain", options.chain},
-                       {"input", tools::json_of(result.job.stages.front().input)},
-                       {"output", tools::json_of(result.job.stages.back().output)},
+                       {"input", tools::json_of(result.job.graph->input())},
+                       {"output", tools::json_of(result.job.graph->result())},
                        {"frames", tools::or_null(result.job.frames)},
                        {"backend", to_string(result.choice.backend)},
                        {"reason", result.choice.reason},
@@ -140,7 +141,7 @@ std::string text_of(const Options& options, const Explanation& result) {
   const std::size_t others = result.job.frames.value_or(1) - 1;
   std::string text = fmt::format("{} · {}{} · {}\n", styled(Style::bold, options.chain), result.input,
                                  others > 0 ? fmt::format(" and {} more frames", others) : "",
-                                 to_string(result.job.stages.front().input));
+                                 to_string(result.job.graph->input()));
   text += wrapped(
       fmt::format("It would run on {}: {}.", to_string(result.choice.backend), result.choice.reason), "");
   const std::size_t count = result.launches.size();

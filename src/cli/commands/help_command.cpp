@@ -35,7 +35,7 @@ ExitStatus help_command(const Options& options) {
     print(usage_text(spec.command));
     return ExitStatus::done;
   }
-  const ParsedChain chain = parse_chain(options.chain, MissingValues::allowed);
+  const ParsedChain chain = parse_chain(options.chain, {.allow_missing = true});
   if (chain.size() > 1) throw UsageError("help takes one filter; `cvocl explain CHAIN` describes a chain");
   const Filter& filter = chain.front().filter;
   if (options.json) {

@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/commands/filter_text.hpp"
 #include "cli/terminal/table.hpp"
-#include "filters/registry.hpp"
+#include "graph/flow_steps.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 std::string terminal_list() {
   std::string text;
   std::string family;
-  for (const Filter& filter : builtin_filters()) {
+  for (const Filter& filter : builtin_steps()) {
     if (filter.family != family) text += styled(Style::bold, filter.family) + "\n";
     family = filter.family;
     text += fmt::format("  {} {}\n", styled(Style::cyan, fmt::format("{:<11}", filter.name)),
@@ -27,7 +27,7 @@ std::string terminal_list() {
 ExitStatus list_command(const Options& options) {
   if (options.json) {
     nlohmann::ordered_json document;
-    for (const Filter& filter : builtin_filters()) document["filters"].push_back(filter_json(filter));
+    for (const Filter& filter : builtin_steps()) document["filters"].push_back(filter_json(filter));
     print_json(document);
   } else {
     print(terminal_list());

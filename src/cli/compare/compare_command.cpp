@@ -9,6 +9,7 @@
 #include "cli/terminal/activity_bar.hpp"
 #include "cli/terminal/table.hpp"
 #include "io/output_file.hpp"
+#include "jobs/files/outline.hpp"
 #include "tools/compare/differences.hpp"
 #include "tools/compare/findings.hpp"
 #include "tools/report/report.hpp"
@@ -23,7 +24,7 @@ using tools::time_text;
 void refuse_unless_it_fits(const Options& options, const tools::CompareRequest& request) {
   for (const ocl::DeviceInfo& device : request.devices) {
     const MemoryNeed need =
-        device_memory_need(Backend::tuned, request.stages, target_of(device), {!options.no_fuse});
+        device_memory_need(Backend::tuned, *request.graph, target_of(device), {!options.no_fuse});
     const std::size_t limit = options.max_device_memory.value_or(device.global_memory);
     if (need.total <= limit && need.allocation <= device.max_allocation) continue;
     throw DeviceError(
@@ -59,9 +60,9 @@ const tools::BackendResult& row_to_draw(const tools::Comparison& comparison) {
   return *furthest;
 }
 
-FileTask only_task(const Options& options, const ParsedChain& chain) {
+FileTask only_task(const Options& options, const FileJob& job) {
   if (options.shard.count > 1) throw UsageError("--shard splits many files, and this comparison has one");
-  FileTask task = plan_files(file_request(options, chain)).at(0);
+  FileTask task = plan_files(file_request(options, job)).at(0);
   if (task.action == FileTask::Action::fail) throw IoError(task.reason);
   return task;
 }
@@ -72,13 +73,13 @@ class ImageComparison {
       : options_(options),
         frame_(frame),
         job_(file_job(options)),
-        task_(only_task(options, *job_.chain)),
+        task_(only_task(options, job_)),
         bar_(!options.quiet) {
     if (!options.against.empty()) against_ = parse_chain(options.against);
-    std::vector<std::string> inputs = files_of(*job_.chain);
+    std::vector<std::string> inputs = files_of(job_.chain());
     std::ranges::copy(files_of(against_), std::back_inserter(inputs));
     inputs.push_back(task_.input);
-    refuse_overwriting({task_.output, options.diff, options.report}, inputs);
+    refuse_overwriting({task_.output(), options.diff, options.report}, inputs);
     if (!options.diff.empty()) find_format(extension_of(options.diff));
   }
 
@@ -113,13 +114,15 @@ class ImageComparison {
 
   void measure() {
     const Shape shape = Shape::of(still_.pixels);
-    tools::CompareRequest request{.stages = bind_chain(*job_.chain, shape),
-                                  .against = bind_chain(against_, shape),
-                                  .input = still_.pixels,
-                                  .effort = {.runs = options_.runs},
-                                  .progress = bar_.part()};
+    const FrameTask frame = first_frame_of(job_, task_, shape);
+    tools::CompareRequest request{
+        .graph = frame.graph,
+        .against = against_.empty() ? nullptr : tools::graph_to_measure(against_, shape),
+        .ports = ports_for(*frame.graph, {still_.pixels}, frame.pictures),
+        .effort = {.runs = options_.runs},
+        .progress = bar_.part()};
     // With no CPU to check a user's kernel against, the devices check each other.
-    const bool all = options_.device.empty() && !runs_on_cpu(request.stages);
+    const bool all = options_.device.empty() && !request.graph->runs_on_cpu();
     start_ms_ =
         tools::elapsed_ms([&] { request.devices = ocl::select_devices(all ? "all" : options_.device); });
     if (all) {
@@ -136,7 +139,7 @@ class ImageComparison {
   }
 
   void write_files() {
-    if (task_.action == FileTask::Action::filter && !task_.output.empty()) write_output();
+    if (task_.action == FileTask::Action::filter && !task_.output().empty()) write_output();
     if (!options_.diff.empty()) {
       const tools::BackendResult& row = row_to_draw(comparison_);
       const cv::Mat picture = tools::draw_difference(row.output, comparison_.reference);
@@ -156,13 +159,13 @@ class ImageComparison {
         options_.backend == Backend::umat && against_.empty() && device.row(Backend::umat) != nullptr;
     const tools::BackendResult& row = umat ? *device.row(Backend::umat) : device.tuned();
     WriteOptions write = job_.write;
-    write.format = task_.format != nullptr ? task_.format : &find_format("png");
+    write.format = task_.result().format != nullptr ? task_.result().format : &find_format("png");
     Warnings warnings;
-    encode_ms_ =
-        tools::elapsed_ms([&] { warnings = write_still(task_.output, row.output, still_.metadata, write); });
+    encode_ms_ = tools::elapsed_ms(
+        [&] { warnings = write_still(task_.output(), row.output, still_.metadata, write); });
     bar_.erase();
-    log_warnings(task_.output, warnings);
-    written_.push_back(fmt::format("{} (from {})", task_.output, to_string(row.backend)));
+    log_warnings(task_.output(), warnings);
+    written_.push_back(fmt::format("{} (from {})", task_.output(), to_string(row.backend)));
   }
 
   /// The chain on this image cropped and mirror-tiled, for the report's chart.

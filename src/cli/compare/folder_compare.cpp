@@ -6,6 +6,7 @@
 
 #include "cli/terminal/progress_bar.hpp"
 #include "cli/terminal/table.hpp"
+#include "runtime/host.hpp"
 #include "tools/compare/job_race.hpp"
 
 namespace cvocl::cli {
@@ -47,10 +48,9 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
   for (FileTask& task : tasks) {
     if (task.action == FileTask::Action::fail)
       status = report_failure(std::make_exception_ptr(IoError(task.reason)));
-    if (!task.output.empty() || options.discard) continue;
+    if (!task.output().empty() || options.discard) continue;
     // Encoding is part of the job even where nothing is kept.
-    task.output = "/dev/null";
-    task.format = job.write.format;
+    for (OutputName& output : task.outputs) output = {Template::letters("/dev/null"), job.write.format};
   }
   const int runs = options.runs.value_or(1);
   ProgressBar progress(3 * images * runs, "images", !options.quiet);
@@ -61,7 +61,7 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
 
   const std::size_t devices = race.devices.size();
   if (options.json) {
-    print_json({{"chain", to_string(*job.chain)},
+    print_json({{"chain", to_string(job.chain())},
                 {"images", images},
                 {"cpu_threads", usable_cores()},
                 {"device", tools::json_of(race.devices.front())},
@@ -71,7 +71,7 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
   } else {
     print(fmt::format(
         "{} on {} images, whole job with codecs and OpenCL's start-up\n{}{}; {} cores\n\n{}\n{}\n",
-        to_string(*job.chain), images, race.devices.front().name,
+        to_string(job.chain()), images, race.devices.front().name,
         devices > 1 ? fmt::format(" and {} more", devices - 1) : "", usable_cores(), table_of(race),
         styled(Style::bold, tools::verdict(race))));
   }

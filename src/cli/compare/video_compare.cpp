@@ -20,17 +20,17 @@ std::vector<tools::CapturedFrame> capture(const FileJob& job, const std::string&
   constexpr int kUsualFrames = 30;
   VideoSettings settings = job.video;
   if (!settings.frames && !settings.duration) settings.frames = kUsualFrames;
-  VideoInput footage(input, settings, job.read, false);
+  VideoInput video(input, settings, job.read, false);
   // As much again goes to the CPU's results.
-  const std::size_t most = std::max<std::size_t>(1, usable_memory() / 8 / footage.upright_shape().bytes());
+  const std::size_t most = std::max<std::size_t>(1, usable_memory() / 8 / video.upright_shape().bytes());
   std::vector<tools::CapturedFrame> frames;
-  while (const std::optional<Frame> frame = footage.next()) {
+  while (const std::optional<Frame> frame = video.next()) {
     if (frames.size() == most) {
       log_warning(fmt::format("only the first {} frames fit in memory, and are compared", most));
       break;
     }
     frames.push_back({cv::Mat(), frame->time});
-    footage.unpack(*frame, frames.back().pixels);
+    video.unpack(*frame, frames.back().pixels);
   }
   throw_if_interrupted();
   return frames;
@@ -49,17 +49,17 @@ std::string table_of(const std::vector<tools::Replay>& replays) {
 }  // namespace
 
 ExitStatus compare_on_video(const Options& options, const FileJob& job, const FileTask& task) {
-  if (!task.output.empty() && task.input == "-") {
+  if (!task.output().empty() && task.input == "-") {
     throw UsageError(
         "--compare uses up the frames of standard input, so there are none for -o; leave one out");
   }
-  refuse_overwriting({task.output, options.diff, options.report}, {task.input});
+  refuse_overwriting({task.output(), options.diff, options.report}, {task.input});
   const std::vector<tools::CapturedFrame> frames = capture(job, task.input);
-  const SharedChain baseline =
-      options.against.empty() ? job.chain : std::make_shared<const ParsedChain>(parse_chain(options.against));
+  const SharedRecipe baseline =
+      options.against.empty() ? job.recipe : std::make_shared<const Recipe>(parse_chain(options.against));
   const int rounds =
       (options.runs.value_or(10) + static_cast<int>(frames.size()) - 1) / static_cast<int>(frames.size());
-  const std::vector<tools::Replay> replays = tools::replay(frames, job.chain, baseline, job.run, rounds);
+  const std::vector<tools::Replay> replays = tools::replay(frames, job, task, baseline, rounds);
   const std::size_t worst = replays.back().worst_frame;
 
   // The frame that tuned is furthest off on gets all the checks of a still.
@@ -79,12 +79,12 @@ ExitStatus compare_on_video(const Options& options, const FileJob& job, const Fi
   for_frame.output.clear();
   for_frame.format.clear();
   const ExitStatus status = compare_command(for_frame, &frame);
-  if (task.output.empty()) return status;
-  const FileResult result = filter_video(options, job, task);
+  if (task.output().empty()) return status;
+  const FileResult result = filter_video(options, job, task, [](const auto&) {});
   log_warnings(task.input, result.warnings);
   if (result.failure) std::rethrow_exception(result.failure);
   if (result.video && result.video->interrupted) throw Interrupted();
-  log_info("wrote " + task.output);
+  log_info("wrote " + task.output());
   return status;
 }
 

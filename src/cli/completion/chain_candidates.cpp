@@ -4,9 +4,9 @@
 
 #include "cli/completion/candidates.hpp"
 #include "core/error.hpp"
-#include "filters/registry.hpp"
 #include "filters/user/user_filter.hpp"
 #include "graph/chain.hpp"
+#include "graph/flow_steps.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -70,7 +70,7 @@ std::vector<Candidate> stage_names(const std::string& typed) {
     const bool needs_value = std::ranges::any_of(filter.params, &Param::required);
     words.push_back({filter.name + (needs_value ? ":" : ""), filter.help});
   };
-  std::ranges::for_each(builtin_filters(), add);
+  std::ranges::for_each(builtin_steps(), add);
   add(expression_filter());
   add_paths(typed, true, words);
   return words;
@@ -78,7 +78,7 @@ std::vector<Candidate> stage_names(const std::string& typed) {
 
 std::vector<Param> params_of(const OpenStage& stage) try {
   const std::string& name = stage.fields.front().value;
-  if (!names_kernel_file(name)) return find_filter(name).params;
+  if (!names_kernel_file(name)) return find_step(name).params;
   std::error_code ignored;
   if (!fs::is_regular_file(name, ignored)) return {};
   const auto kernel = std::find_if(stage.fields.begin(), stage.fields.end() - 1,

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cli/job/number_table.hpp"
 #include "cli/stored_tuning.hpp"
 #include "cli/terminal/console.hpp"
 #include "io/video_format.hpp"
@@ -17,12 +18,13 @@ namespace {
 std::string label_of(const ParsedChain& chain) {
   constexpr std::size_t kLongest = 100;
   std::string label;
-  for (const Link& link : chain) {
+  for (const Link& link : steps_of(chain)) {
+    if (link.filter.role == Filter::Role::as || link.filter.role == Filter::Role::from) continue;
     const std::string name = std::filesystem::path(link.filter.name).stem();
     if (!label.empty() && label.size() + name.size() > kLongest) break;
     label += (label.empty() ? "" : "-") + name;
   }
-  return label;
+  return label.empty() ? "copy" : label;
 }
 
 RunSettings run_settings(const Options& options) {
@@ -41,32 +43,78 @@ WriteOptions write_options(const Options& options) {
   return write;
 }
 
+SharedRecipe recipe_of(const Options& options) {
+  ParsedChain chain = parse_chain(options.chain, {.raw_units = options.raw_units});
+  const auto has = [&](Filter::Role role) {
+    return std::ranges::any_of(chain, [&](const Link& link) { return link.filter.role == role; });
+  };
+  const bool measures = has(Filter::Role::measure);
+  const bool has_other_results =
+      !options.table.empty() || has(Filter::Role::save) || (options.discard && measures);
+  const bool reports =
+      options.json || options.compare || options.discard || options.command == Command::explain;
+  if (measures && options.table.empty() && !reports && !has(Filter::Role::keep)) {
+    log_warning("the chain's numbers go nowhere; add --table - to see them");
+  }
+  const WiringOptions wiring{
+      .result = !options.output.empty() || !has_other_results || options.show || options.watch,
+      .numbers = !options.table.empty() || (measures && reports),
+      .raw_units = options.raw_units};
+  return std::make_shared<const Recipe>(std::move(chain), wiring);
+}
+
+std::string table_path(const Options& options) {
+  const Template name = Template(options.table).filled({{"shard", std::to_string(options.shard.index)}});
+  if (name.has_fields())
+    throw UsageError(
+        fmt::format("--table {} is one file for all inputs, so its only field is {{shard}}", options.table));
+  if (!options.table.empty()) NumberTable::check_name(name.text());
+  return name.text();
+}
+
 }  // namespace
 
 FileJob file_job(const Options& options) {
-  return {.chain = std::make_shared<const ParsedChain>(parse_chain(options.chain)),
+  const SharedRecipe recipe = recipe_of(options);
+  Warnings warnings;
+  FixedPictures pictures = load_fixed_pictures(recipe->wiring(), {options.max_pixels}, warnings);
+  std::ranges::for_each(warnings, log_warning);
+  return {.recipe = recipe,
+          .pictures = std::move(pictures),
           .run = run_settings(options),
           .read = {options.max_pixels},
           .write = write_options(options),
           .fast_shrink = options.fast_shrink,
           .jobs = options.jobs,
-          .video = options.video};
+          .video = options.video,
+          .skip_existing = options.skip_existing};
 }
 
-FileRequest file_request(const Options& options, const ParsedChain& chain) {
-  return {.inputs = options.inputs,
+FileRequest file_request(const Options& options, const FileJob& job) {
+  return {.recipe = job.recipe,
+          .inputs = options.inputs,
           .files_from = options.files_from,
           .output = options.output,
-          .label = label_of(chain),
-          .discard = options.discard || (options.compare && options.output.empty()),
+          .label = label_of(job.chain()),
+          .discard = options.discard ||
+                     (options.compare && options.output.empty() && job.recipe->wiring().options.result),
           .format = options.format,
           .skip_existing = options.skip_existing,
           .shard_index = options.shard.index,
-          .shard_count = options.shard.count};
+          .shard_count = options.shard.count,
+          .table = table_path(options),
+          .read = job.read,
+          .pictures = job.pictures};
+}
+
+std::vector<FileTask> plan_job(const FileRequest& request, FileJob& job) {
+  std::vector<FileTask> tasks = plan_files(request);
+  job.guard = NameGuard::if_needed(request, tasks);
+  return tasks;
 }
 
 void refuse_unusable_stdout(const Options& options, const FileTask& task) {
-  if (task.output != "-") return;
+  if (!task.writes_to("-")) return;
   if (options.json)
     throw UsageError(fmt::format("--json and the {} would both go to stdout; give -o a file",
                                  task.video ? "video" : "image"));

@@ -7,8 +7,11 @@
 
 namespace cvocl::cli {
 
+/// It reads the pictures that all inputs share, and so also throws IoError.
 FileJob file_job(const Options& options);
-FileRequest file_request(const Options& options, const ParsedChain& chain);
+FileRequest file_request(const Options& options, const FileJob& job);
+/// Plans the files, and gives the job its guard for the names that are not known yet.
+std::vector<FileTask> plan_job(const FileRequest& request, FileJob& job);
 
 /// For a task whose pixels go to stdout while JSON does too, or while that is a terminal.
 void refuse_unusable_stdout(const Options& options, const FileTask& task);

@@ -15,24 +15,46 @@ using tools::json_text;
 using tools::or_null;
 
 Json record_of(const FileTask& task, const std::string& status) {
-  return {{"input", task.input}, {"output", or_null(task.output)}, {"status", status}};
+  std::vector<std::string> files;
+  for (const OutputName& output : task.outputs) {
+    std::ranges::copy(output.is_foreseen_whole || !output.name.has_fields() ? output.files()
+                                                                            : std::vector{output.name.text()},
+                      std::back_inserter(files));
+  }
+  return {{"input", task.input},
+          {"output", files.empty() ? Json() : Json(files.back())},
+          {"outputs", files},
+          {"status", status}};
 }
 
 }  // namespace
 
 Json stages_json(const ParsedChain& chain, const FrameReport& report) {
   Json stages = Json::array();
-  for (std::size_t i = 0; i < std::min(chain.size(), report.execution.stages.size()); ++i) {
-    stages.push_back({{"name", chain[i].filter.name}, {"ran_on", to_string(report.execution.stages[i])}});
+  for (std::size_t i = 0; i < std::min(chain.size(), report.stages.size()); ++i) {
+    stages.push_back({{"name", chain[i].filter.name}, {"ran_on", to_string(report.stages[i])}});
   }
   return stages;
 }
 
-std::string result_line(const std::string& input, const std::string& output, std::string_view facts,
+std::string reason_for_no_output(const FileResult& result) {
+  if (!result.written.empty()) return "";
+  return result.existing > 0 ? "its output exists" : result.kept_any ? "" : "keep passes over it";
+}
+
+std::string result_line(const FileTask& task, const FileResult& result, std::string_view facts,
                         std::string_view place) {
-  return fmt::format("{} ({}), filtered on {}",
-                     output.empty() ? "discarded the result of " + input : "wrote " + output_title(output),
-                     facts, place);
+  std::vector<std::string> names;
+  std::ranges::transform(result.written, std::back_inserter(names), output_title);
+  const std::string deed = !names.empty() ? fmt::format("wrote {}", fmt::join(names, ", "))
+                           : task.outputs.empty() || !task.output().empty()
+                               ? "measured " + input_title(task.input)
+                               : "discarded the result of " + task.input;
+  return fmt::format("{} ({}), filtered on {}", deed, facts, place);
+}
+
+void tell(std::string_view text, bool stdout_is_taken) {
+  stdout_is_taken ? log_info(trimmed(text)) : print(text);
 }
 
 void JobSummary::add_done(const FileTask& task, const FileResult& result) {
@@ -43,17 +65,19 @@ void JobSummary::add_done(const FileTask& task, const FileResult& result) {
   encode_seconds_ += result.encode_seconds;
   Place& place = places_[report.device != nullptr ? report.device->index : -1];
   place = {report.device != nullptr ? report.device->name : "the CPU", report.backend, place.files + 1};
-  stages_on_cpu_.merge(report.stages_on_cpu(*chain_));
+  stages_on_cpu_.merge(report.stages_on_cpu(recipe_->chain()));
   if (!json_) return;
   Json record = record_of(task, "done");
-  record.update({{"width", result.output.width},
+  record.update({{"output", result.written.empty() ? Json() : Json(result.written.back())},
+                 {"outputs", result.written},
+                 {"width", result.output.width},
                  {"height", result.output.height},
                  {"channels", result.output.channels},
                  {"pages", result.pages},
                  {"backend", to_string(report.backend)},
                  {"device_index", report.device != nullptr ? Json(report.device->index) : Json()},
-                 {"stages", stages_json(*chain_, report)},
-                 {"strips", report.execution.strips},
+                 {"stages", stages_json(recipe_->chain(), report)},
+                 {"strips", report.strips},
                  {"warnings", result.warnings}});
   if (result.video) record["frames"] = result.video->frames;
   records_.push_back(json_text(record));
@@ -99,13 +123,14 @@ std::string JobSummary::text(double seconds) const {
              on_device ? "device" : "filter", filter_seconds_ * percent, encode_seconds_ * percent);
 }
 
-void JobSummary::print_json(const std::optional<BackendChoice>& choice, double seconds) {
+void JobSummary::print_json(const std::optional<BackendChoice>& choice, double seconds,
+                            const Totals& totals) {
   const double busy = std::max(decode_seconds_ + filter_seconds_ + encode_seconds_, 1e-9);
   Json devices = Json::array();
   for (const auto& [index, place] : places_) {
     if (index >= 0) devices.push_back({{"index", index}, {"name", place.name}, {"files", place.files}});
   }
-  Json head{{"chain", to_string(*chain_)},
+  Json head{{"chain", to_string(recipe_->chain())},
             {"backend", choice ? Json(to_string(choice->backend)) : Json()},
             {"reason", choice ? Json(choice->reason) : Json()},
             {"devices", devices},
@@ -121,6 +146,7 @@ void JobSummary::print_json(const std::optional<BackendChoice>& choice, double s
   for (const char* status : {"planned", "interrupted"}) {
     if (count(status) > 0) head[status] = count(status);
   }
+  if (choice && recipe_->wiring().options.numbers) head["totals"] = totals.json();
   head["files"] = Json::array();
 
   // The records go into the last, empty list, one a line and in the order of their inputs.

@@ -8,22 +8,28 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "jobs/files/file_job.hpp"
+#include "cli/job/totals.hpp"
 
 namespace cvocl::cli {
 
 /// Where each stage ran.
 nlohmann::ordered_json stages_json(const ParsedChain& chain, const FrameReport& report);
 
-/// "wrote a.png (FACTS), filtered on PLACE". An empty `output` was discarded.
-std::string result_line(const std::string& input, const std::string& output, std::string_view facts,
+/// Why an input that was filtered has left no file though it was to, or else nothing.
+std::string reason_for_no_output(const FileResult& result);
+
+/// "wrote a.png (FACTS), filtered on PLACE"
+std::string result_line(const FileTask& task, const FileResult& result, std::string_view facts,
                         std::string_view place);
+
+/// Prints lines that end with a newline, or logs them where stdout carries a file.
+void tell(std::string_view text, bool stdout_is_taken);
 
 /// What became of a job's files, in words and as JSON.
 class JobSummary {
  public:
   /// Only with `json` does it keep a record of each file.
-  JobSummary(SharedChain chain, bool json) : chain_(std::move(chain)), json_(json) {}
+  JobSummary(SharedRecipe recipe, bool json) : recipe_(std::move(recipe)), json_(json) {}
 
   void add_done(const FileTask& task, const FileResult& result);
   /// `status` is "skipped", "failed", "planned" or "interrupted".
@@ -36,10 +42,10 @@ class JobSummary {
   /// Two lines: the counts with the rate, and where the time went.
   [[nodiscard]] std::string text(double seconds) const;
   /// A dry run has no choice.
-  void print_json(const std::optional<BackendChoice>& choice, double seconds);
+  void print_json(const std::optional<BackendChoice>& choice, double seconds, const Totals& totals = {});
 
  private:
-  SharedChain chain_;
+  SharedRecipe recipe_;
   bool json_;
   std::map<std::string, std::size_t> counts_;
   /// How many files each backend did on each device, by the device's index. The CPU's is -1.

@@ -8,32 +8,49 @@
 #include "cli/compare/folder_compare.hpp"
 #include "cli/job/job_options.hpp"
 #include "cli/job/job_summary.hpp"
+#include "cli/job/number_table.hpp"
 #include "cli/job/video_command.hpp"
-#include "cli/side_files.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/progress_bar.hpp"
 #include "io/interrupt.hpp"
 #include "io/output_file.hpp"
 #include "jobs/failure.hpp"
+#include "jobs/files/paths.hpp"
 
 namespace cvocl::cli {
 namespace {
 
 using Action = FileTask::Action;
 
-ExitStatus show_plan(const Options& options, const FileJob& job, const std::vector<FileTask>& tasks) {
-  JobSummary summary(job.chain, options.json);
+std::string planned_lines(const FileTask& task, bool skip_existing) {
+  std::string text;
+  for (const OutputName& output : task.outputs) {
+    const bool is_known = !output.name.has_fields() || output.is_foreseen_whole;
+    for (const std::string& file : is_known ? output.files() : std::vector{output.name.text()}) {
+      if (!skip_existing || !is_written(file)) text += fmt::format("{} -> {}\n", task.input, file);
+    }
+  }
+  return !text.empty()
+             ? text
+             : fmt::format("{} -> ({})\n", task.input,
+                           task.output().empty() && !task.outputs.empty() ? "discarded" : "measured");
+}
+
+ExitStatus show_plan(const Options& options, const FileJob& job, const std::string& table,
+                     const std::vector<FileTask>& tasks) {
+  JobSummary summary(job.recipe, options.json);
   for (const FileTask& task : tasks) {
     const bool filtered = task.action == Action::filter;
     const std::string status = filtered ? "planned" : task.action == Action::skip ? "skipped" : "failed";
     summary.add_other(task, status, task.reason);
     if (options.json) continue;
-    print(filtered ? fmt::format("{} -> {}\n", task.input, task.output.empty() ? "(discarded)" : task.output)
+    print(filtered ? planned_lines(task, job.skip_existing)
                    : fmt::format("{} {}: {}\n", status, task.input, task.reason));
   }
   if (options.json) {
     summary.print_json(std::nullopt, 0);
   } else {
+    if (!table.empty()) print(fmt::format("the table -> {}\n", table));
     print(fmt::format("{} to do, {} skipped, {} failed; nothing was written\n", summary.count("planned"),
                       summary.count("skipped"), summary.count("failed")));
   }
@@ -43,31 +60,33 @@ ExitStatus show_plan(const Options& options, const FileJob& job, const std::vect
 std::string still_line(const FileTask& task, const FileResult& result, const std::string& place) {
   std::string image = to_string(result.output);
   if (result.pages > 1) image += fmt::format(", {} pages", result.pages);
-  const int strips = result.report.execution.strips;
-  return result_line(task.input, task.output, image,
-                     strips > 1 ? fmt::format("{} in {} strips", place, strips) : place);
+  const int strips = result.report.strips;
+  return result_line(task, result, image, strips > 1 ? fmt::format("{} in {} strips", place, strips) : place);
 }
 
 /// Runs a job's files, and tells the user of each as it ends.
 class FileRun {
  public:
-  FileRun(const Options& options, const FileJob& job, const std::vector<FileTask>& tasks, bool batch)
+  FileRun(const Options& options, const FileJob& job, const std::vector<FileTask>& tasks,
+          const std::string& table, bool batch)
       : options_(options),
         job_(job),
         tasks_(tasks),
         batch_(batch),
-        summary_(job.chain, options.json),
+        summary_(job.recipe, options.json),
         ended_(tasks.size()),
         progress_(std::ranges::count(tasks, Action::filter, &FileTask::action), "images",
-                  batch && !options.quiet) {}
+                  batch && !options.quiet) {
+    if (!table.empty()) table_.emplace(table, false);
+  }
 
   ExitStatus run(const Stopwatch& clock) {
     for (const FileTask& task : tasks_) {
       if (task.action == Action::fail) failed(task, std::make_exception_ptr(IoError(task.reason)));
-      if (task.action == Action::skip) skipped(task);
+      if (task.action == Action::skip) skipped(task, task.reason);
     }
     const auto finished = [&](const FileTask& task, const FileResult& result) {
-      ended_[&task - tasks_.data()] = true;
+      ended_[order_of(task)] = true;
       result.failure ? failed(task, result.failure) : done(task, result);
       progress_.advance();
     };
@@ -77,7 +96,11 @@ class FileRun {
     for (const FileTask& task : tasks_) {
       if (!task.video || task.action != Action::filter || interrupt_requested()) continue;
       progress_.erase();
-      const FileResult result = filter_video(options_, job_, task);
+      Totals totals;
+      const FileResult result = filter_video(
+          options_, job_, task, [&](const std::vector<PlacedRow>& rows) { add_rows(task, rows, totals); });
+      if (!result.failure) totals_.add(totals);
+      if (result.failure && table_) table_->forget(order_of(task));
       if (only_videos && !result.failure) choice = {result.report.backend, "each video has its own choice"};
       if (!interrupt_requested()) finished(task, result);
     }
@@ -86,21 +109,30 @@ class FileRun {
       if (tasks_[i].action == Action::filter && !ended_[i]) summary_.add_other(tasks_[i], "interrupted", "");
     }
 
+    // A table with rows missing would pass for whole.
+    if (table_ && !interrupt_requested() && (batch_ || status_ == ExitStatus::done)) table_->commit();
     log_detail(fmt::format("backend {}: {}", to_string(choice.backend), choice.reason));
     if (options_.json) {
-      summary_.print_json(choice, clock.seconds());
+      summary_.print_json(choice, clock.seconds(), totals_);
     } else if (batch_ && !options_.quiet) {
-      print(summary_.text(clock.seconds()));
+      tell(summary_.text(clock.seconds()), options_.table == "-");
     }
     throw_if_interrupted();
     return status_;
   }
 
  private:
-  void skipped(const FileTask& task) {
-    summary_.add_other(task, "skipped", task.reason);
+  [[nodiscard]] std::size_t order_of(const FileTask& task) const { return &task - tasks_.data(); }
+
+  void add_rows(const FileTask& task, const std::vector<PlacedRow>& rows, Totals& totals) {
+    totals.add(rows);
+    if (table_) table_->add(order_of(task), task.input, rows);
+  }
+
+  void skipped(const FileTask& task, const std::string& reason) {
+    summary_.add_other(task, "skipped", reason);
     if (options_.verbose) progress_.erase();
-    (batch_ ? log_detail : log_info)(fmt::format("skipped {}: {}", task.input, task.reason));
+    (batch_ ? log_detail : log_info)(fmt::format("skipped {}: {}", task.input, reason));
   }
 
   void failed(const FileTask& task, const std::exception_ptr& failure) {
@@ -110,13 +142,17 @@ class FileRun {
   }
 
   void done(const FileTask& task, const FileResult& result) {
-    summary_.add_done(task, result);
+    add_rows(task, result.rows, totals_);
     if (options_.verbose || !result.warnings.empty()) progress_.erase();
     log_warnings(task.input, result.warnings);
-    if (batch_) return log_detail(task.output.empty() ? "filtered " + task.input : "wrote " + task.output);
+    if (const std::string reason = reason_for_no_output(result); !reason.empty())
+      return skipped(task, reason);
+    summary_.add_done(task, result);
+    if (batch_)
+      return log_detail(result.written.empty() ? "filtered " + task.input
+                                               : fmt::format("wrote {}", fmt::join(result.written, ", ")));
     if (options_.json || options_.quiet) return;
-    const std::string line = still_line(task, result, summary_.place());
-    task.output == "-" ? log_info(line) : print(line + "\n");
+    tell(still_line(task, result, summary_.place()) + "\n", task.writes_to("-") || options_.table == "-");
   }
 
   const Options& options_;
@@ -124,6 +160,8 @@ class FileRun {
   const std::vector<FileTask>& tasks_;
   bool batch_;
   JobSummary summary_;
+  std::optional<NumberTable> table_;
+  Totals totals_;
   std::vector<bool> ended_;
   ProgressBar progress_;
   ExitStatus status_ = ExitStatus::done;
@@ -131,17 +169,16 @@ class FileRun {
 
 ExitStatus run_on_files(const Options& options) {
   const Stopwatch clock;
-  const FileJob job = file_job(options);
-  FileRequest request = file_request(options, *job.chain);
+  FileJob job = file_job(options);
+  FileRequest request = file_request(options, job);
   const bool batch = is_batch(request);
   if (batch) refuse_live_options(options);
   if (!batch && is_moving(options)) {
     request.moving = true;
-    request.discard |= wants_window(options) && options.output.empty();
-    const std::vector<FileTask> tasks = plan_files(request);
+    request.discard |= wants_window(options, job) && options.output.empty();
+    const std::vector<FileTask> tasks = plan_job(request, job);
     if (!options.dry_run && !tasks.empty() && tasks.front().action == Action::filter) {
-      refuse_overwriting({tasks.front().output}, files_of(*job.chain));
-      return video_command(options, job, tasks.front());
+      return video_command(options, job, tasks.front(), request.table);
     }
   }
 
@@ -151,17 +188,15 @@ ExitStatus run_on_files(const Options& options) {
   // Codecs set the pace of stills, so one hardware queue serves. NVIDIA's default of eight takes an H200
   // about 0.1 s longer to open and close.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-  const std::vector<FileTask> tasks = plan_files(request);
-  const std::vector<std::string> chain_files = files_of(*job.chain);
-  for (const FileTask& task : tasks) refuse_overwriting({task.output}, chain_files);
-  if (options.dry_run) return show_plan(options, job, tasks);
+  const std::vector<FileTask> tasks = plan_job(request, job);
+  if (options.dry_run) return show_plan(options, job, request.table, tasks);
   if (options.compare) return compare_on_folder(options, job, tasks);
   if (!tasks.empty()) refuse_unusable_stdout(options, tasks.front());
   const auto is_image = [](const FileTask& task) {
-    return task.action != Action::skip || !task.output.empty();
+    return task.action != Action::skip || !task.outputs.empty();
   };
   if (options.shard.count == 1 && std::ranges::none_of(tasks, is_image)) log_warning("no images were found");
-  return FileRun(options, job, tasks, batch).run(clock);
+  return FileRun(options, job, tasks, request.table, batch).run(clock);
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/compare/video_compare.hpp"
 #include "cli/job/job_options.hpp"
 #include "cli/job/job_summary.hpp"
+#include "cli/job/number_table.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/progress_bar.hpp"
 #include "io/interrupt.hpp"
@@ -33,6 +35,7 @@ Json document_of(const ParsedChain& chain, const FileTask& task, const FileResul
   Json document{{"chain", to_string(chain)},
                 {"input", task.input},
                 {"output", or_null(video.file)},
+                {"outputs", result.written},
                 {"status", result.failure      ? "failed"
                            : video.interrupted ? "interrupted"
                                                : "done"},
@@ -54,7 +57,7 @@ Json document_of(const ParsedChain& chain, const FileTask& task, const FileResul
 
 std::string video_line(const FileJob& job, const FileTask& task, const FileResult& result) {
   const VideoResult& video = result.video.value();
-  JobSummary summary(job.chain, false);
+  JobSummary summary(job.recipe, false);
   summary.add_done(task, result);
   std::string facts = fmt::format("{}x{}", result.output.width, result.output.height);
   if (!video.encoding.empty()) facts += " " + video.encoding;
@@ -62,7 +65,7 @@ std::string video_line(const FileJob& job, const FileTask& task, const FileResul
   if (job.video.realtime || is_camera(task.input)) {
     facts += fmt::format(", {} dropped, latency {:.0f} ms", video.dropped, 1000 * video.latency_seconds);
   }
-  return result_line(task.input, video.file, facts, summary.place());
+  return result_line(task, result, facts, summary.place());
 }
 
 void log_leftover(const FileTask& task, const FileResult& result) {
@@ -72,13 +75,16 @@ void log_leftover(const FileTask& task, const FileResult& result) {
 }
 
 ExitStatus report(const Options& options, const FileJob& job, const FileTask& task, const FileResult& result,
-                  bool windowed) {
+                  bool windowed, const Totals& totals = {}) {
   log_warnings(task.input, result.warnings);
-  if (options.json) print_json(document_of(*job.chain, task, result));
-  const auto tell = [&](const std::string& line) {
-    task.output == "-" ? log_info(line) : print(line + "\n");
-  };
-  if (windowed && !options.json && result.video->frames > 0) tell(to_string(*job.chain));
+  if (options.json) {
+    Json document = document_of(job.chain(), task, result);
+    if (job.recipe->wiring().options.numbers && !windowed) document["totals"] = totals.json();
+    print_json(document);
+  }
+  const bool stdout_is_taken = task.writes_to("-") || options.table == "-";
+  if (windowed && !options.json && result.video->frames > 0)
+    tell(to_string(job.chain()) + "\n", stdout_is_taken);
   if (result.failure) std::rethrow_exception(result.failure);
   if (result.video->interrupted) {
     log_error("interrupted");
@@ -86,7 +92,9 @@ ExitStatus report(const Options& options, const FileJob& job, const FileTask& ta
   }
   if (options.json || options.quiet || result.video->frames == 0) return ExitStatus::done;
   // A window's result is the chain alone, ready for $(...).
-  if (!windowed) tell(video_line(job, task, result));
+  const std::string reason = windowed ? "" : reason_for_no_output(result);
+  if (!reason.empty()) log_info(fmt::format("skipped {}: {}", task.input, reason));
+  if (!windowed && reason.empty()) tell(video_line(job, task, result) + "\n", stdout_is_taken);
   if (windowed && !result.video->file.empty()) log_info(video_line(job, task, result));
   return ExitStatus::done;
 }
@@ -106,37 +114,68 @@ void refuse_live_options(const Options& options) {
   }
 }
 
-FileResult filter_video(const Options& options, const FileJob& job, const FileTask& task) {
+FileResult filter_video(const Options& options, const FileJob& job, const FileTask& task,
+                        const std::function<void(const std::vector<PlacedRow>&)>& take_rows) {
   std::optional<ProgressBar> bar;
-  FileResult result =
-      run_video(job, task,
-                {[&](std::optional<std::size_t> total) { bar.emplace(total, "frames", !options.quiet); },
-                 [&] { bar->advance(); }});
+  const bool rows_on_terminal = options.table == "-" && isatty(results_descriptor()) != 0;
+  const auto started = [&](std::optional<std::size_t> total) {
+    bar.emplace(total, "frames", !options.quiet && !rows_on_terminal);
+  };
+  const auto frame_done = [&](std::vector<PlacedRow>& rows) {
+    take_rows(std::exchange(rows, {}));
+    bar->advance();
+  };
+  FileResult result = run_video(job, task, {started, frame_done});
+  take_rows(std::exchange(result.rows, {}));
   bar.reset();
   log_leftover(task, result);
   return result;
 }
 
-ExitStatus video_command(const Options& options, const FileJob& job, const FileTask& task) {
+namespace {
+
+ExitStatus run_and_report(const Options& options, const FileJob& job, const FileTask& task,
+                          const std::string& table_path) {
+  std::optional<NumberTable> table;
+  // What follows project has other columns than the frames.
+  if (!table_path.empty()) table.emplace(table_path, job.recipe->wiring().projections.empty());
+  Totals totals;
+  const FileResult result = filter_video(options, job, task, [&](const std::vector<PlacedRow>& rows) {
+    totals.add(rows);
+    if (table) table->add(0, task.input, rows);
+  });
+  // A camera's rows cannot be had again.
+  const bool is_whole =
+      !result.video->interrupted && (!result.failure || (is_camera(task.input) && result.video->frames > 0));
+  if (table && is_whole) table->commit();
+  return report(options, job, task, result, false, totals);
+}
+
+}  // namespace
+
+ExitStatus video_command(const Options& options, const FileJob& job, const FileTask& task,
+                         const std::string& table_path) {
   refuse_unusable_stdout(options, task);
-  if (!options.video.codec.empty() && task.format != nullptr) {
-    throw UsageError(fmt::format("--codec is for videos, and {} is an image", task.output));
+  if (!options.video.codec.empty() && task.result().format != nullptr &&
+      std::ranges::all_of(task.outputs, [](const OutputName& output) { return output.container.empty(); })) {
+    throw UsageError(fmt::format("--codec is for videos, and {} is an image", task.output()));
   }
   const InterruptScope interrupts;
   if (options.compare) return compare_on_video(options, job, task);
-  if (!wants_window(options)) return report(options, job, task, filter_video(options, job, task), false);
+  if (!wants_window(options, job)) return run_and_report(options, job, task, table_path);
 
   FileJob adjusted = job;
   const FileResult result =
-      run_live(adjusted, task, {options.watch, !options.no_opencl, log_info, log_warning});
+      run_live(adjusted, task,
+               {options.watch, !options.no_opencl, log_info, log_warning, {.raw_units = options.raw_units}});
   log_leftover(task, result);
   return report(options, adjusted, task, result, true);
 }
 
-bool wants_window(const Options& options) {
+bool wants_window(const Options& options, const FileJob& job) {
   return options.show || options.watch ||
          (is_camera(options.inputs.front()) && options.output.empty() && !options.discard &&
-          !options.compare);
+          !options.compare && job.recipe->wiring().options.result);
 }
 
 }  // namespace cvocl::cli

@@ -35,6 +35,7 @@ CommandLine split_command_line(const std::vector<std::string>& arguments) {
   CommandLine line;
   for (const auto& [name, option] : declared) {
     if (option->count() == 0) continue;
+    if (option->count() > 1) line.repeated.insert(name);
     line.options[name] = option->get_expected_min() == 0 ? "" : option->results().back();
   }
   bool only_words = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@ namespace cvocl::cli {
 struct CommandLine {
   /// By long name. A flag's value is empty; of a repeated option, the last counts.
   std::map<std::string, std::string> options;
+  /// Those that were given more than once.
+  std::set<std::string> repeated;
   std::vector<std::string> words;
 };
 

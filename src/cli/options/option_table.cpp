@@ -89,6 +89,11 @@ std::vector<std::string> as_list(const std::string&, const std::string& text) {
   return split(text, ',');
 }
 
+bool as_raw_units(const std::string& name, const std::string& text) {
+  Param::choice(name, {"levels", "raw"}, "").check(text);
+  return text == "raw";
+}
+
 std::string as_clock(const std::string& name, const std::string& text) {
   Param::choice(name, {"host", "events"}, "").check(text);
   return text;
@@ -110,13 +115,20 @@ std::vector<OptionGroup> make_option_table() {
   return {
       {"Output",
        {run},
-       {with_letter("-o", value("--output", "OUT", &O::output, as_text, "A file, a folder, or - for stdout")),
+       {with_letter("-o", value("--output", "OUT", &O::output, as_text,
+                                "A file, a folder, a template with {name}, or - for stdout")),
         flag("--discard", &O::discard, "Write nothing"),
         value("--format", "EXT", &O::format, as_text, "The output's format, such as png or webp"),
         value("--quality", "N", &O::quality, integer_in(0, 100), "For lossy formats (default 90)"),
         flag("--strip", &O::strip, "Leave out metadata"),
         value("--background", "COLOUR", &O::background, parse_colour,
               "Behind transparency, for formats without it (default white)")}},
+      {"Numbers",
+       {run, explain},
+       {value("--table", "FILE", &O::table, as_text,
+              "A row for each image, frame or object: .csv, .jsonl, or -"),
+        value("--units", "levels|raw", &O::raw_units, as_raw_units,
+              "Intensities from 0 to 255 (default), or on the file's own scale")}},
       {"Input",
        {run, explain},
        {value("--expr", "TEXT", &O::chain, as_expr_stage,
@@ -208,6 +220,8 @@ Examples:
   cvocl sobel photo.jpg --compare
   cvocl gray,blur:2,canny:low=50:high=150 in.jpg -o edges.png
   cvocl resize:fit=512x512,sharpen photos/ -o thumbs/ --format webp
+  cvocl blur:4,as:wide,from:in,subtract:@wide in.jpg -o detail.png
+  cvocl measure:mean/sharpness photos/ --table numbers.csv
 
 Commands, each with its own --help:
 )";

@@ -88,6 +88,11 @@ void refuse_contradictions(const CommandLine& line, const Options& options) {
   static constexpr Contradiction kContradictions[]{
       {"--json", "--output -", "both write to stdout"},
       {"--compare", "--output -", "both write to stdout"},
+      {"--json", "--table -", "both write to stdout"},
+      {"--compare", "--table -", "both write to stdout"},
+      {"--output -", "--table -", "both write to stdout"},
+      {"--table", "--show", "a window takes no numbers"},
+      {"--table", "--watch", "a window takes no numbers"},
       {"--json", "--csv", "both write to stdout"},
       {"--compare", "--no-opencl", "a comparison needs OpenCL"},
       {"--compare", "--backend cpu", "a comparison needs OpenCL"},
@@ -129,8 +134,15 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments) 
     return std::nullopt;
   }
   // Descriptor 1 no longer leads to stdout.
-  if (const auto output = line.options.find("--output"); output != line.options.end()) {
-    if (output->second == "/dev/stdout") output->second = "-";
+  for (const char* name : {"--output", "--table"}) {
+    const auto output = line.options.find(name);
+    if (output != line.options.end() && output->second == "/dev/stdout") output->second = "-";
+  }
+  if (line.repeated.contains("--output")) {
+    options.warnings.push_back(
+        fmt::format("-o is given more than once, and only the last counts, {}; for several outputs use each "
+                    "or save, as in each:f=jpg/webp with -o 'out.{{f}}'",
+                    line.options.at("--output")));
   }
   store_options(line, options);
   store_operands(std::move(line.words), options);

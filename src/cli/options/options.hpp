@@ -24,6 +24,11 @@ struct Options {
   /// "-" is results_descriptor().
   std::string output;
   bool discard = false;
+  /// A template, or "-".
+  std::string table;
+  bool raw_units = false;
+  /// What the user should hear of the command line itself.
+  std::vector<std::string> warnings;
   bool json = false;
   bool verbose = false;
   bool quiet = false;

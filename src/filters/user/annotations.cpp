@@ -89,8 +89,7 @@ class Reader {
     }
     for (const Function::Parameter& parameter : entry.own_parameters()) {
       bare_.push_back(
-          param_of_type(parameter.type, parameter.name)
-              .value_or(Param{.name = parameter.name, .kind = Param::Kind::text, .names_file = true}));
+          param_of_type(parameter.type, parameter.name).value_or(Param::image(parameter.name, "")));
     }
     result_.params = bare_;
   }

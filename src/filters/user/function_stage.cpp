@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
-#include <algorithm>
-
+#include "core/error.hpp"
 #include "filters/compose.hpp"
 #include "filters/user/stages.hpp"
 
@@ -20,27 +20,36 @@ struct Call {
   std::vector<Source> preamble;
 };
 
-Call call_of(const Kernel& kernel, const Values& values) {
+/// With a `leeway`, the pictures are strips, which a fetch may leave by that many rows.
+Call call_of(const Kernel& kernel, const Values& values, std::optional<int> leeway) {
   Call call{.preamble = {kernel_file("user/image.cl"), kernel.isolated.source}};
   std::string passed;
   for (std::size_t index = 0; index < values.size(); ++index) {
     // The user's own names for them could be the library's.
     const std::string name = fmt::format("value{}", index);
-    if (const auto* picture = std::get_if<cv::Mat>(&values[index])) {
-      const Shape shape = Shape::of(*picture);
-      call.arguments.push_back({"global const uchar*", name, Argument::Table{*picture}});
+    if (const auto* picture = std::get_if<Picture>(&values[index])) {
+      const Shape& shape = picture->shape;
+      call.arguments.push_back(Argument::rows(name, picture->name));
       call.arguments.push_back(
           Argument::scalar("int2", name + "_size", std::array{shape.width, shape.height}));
-      passed += fmt::format(", cvocl_picture({0}, {0}_size, {1}, {2}, at.frame, at.time)", name,
-                            shape.channels, shape.sample_bytes());
+      const std::string image =
+          fmt::format("cvocl_picture({0}, {0}_step, {0}_size, {1}, {2}, {3:d}, at.frame, at.time)", name,
+                      shape.channels, shape.sample_bytes(), shape.order == ChannelOrder::bgr);
+      passed += leeway ? fmt::format(", cvocl_in_strip({}, at.size.y, at.first_row, at.xy.y, {}, strayed)",
+                                     image, *leeway)
+                       : ", " + image;
     } else {
       call.arguments.emplace_back(std::get<Argument>(values[index])).name = name;
       passed += ", " + name;
     }
   }
+  if (leeway) call.arguments.push_back({"global int*", "strayed", Argument::Scratch{0, sizeof(int), true}});
   std::string declared;
-  for (const Argument& argument : call.arguments)
+  for (const Argument& argument : call.arguments) {
     declared += fmt::format(", {} {}", argument.type, argument.name);
+    if (std::holds_alternative<Argument::Rows>(argument.value))
+      declared += fmt::format(", uint {}_step", argument.name);
+  }
   call.defines = {{"USER_FUNCTION", kernel.entry.function.name + kernel.isolated.suffix},
                   {"USER_PARAMS", declared},
                   {"USER_ARGS", passed},
@@ -97,14 +106,33 @@ Steps tiled_steps(const Kernel& kernel, Call call, const Shape& input, const Sha
   return steps;
 }
 
+/// Fails the run in which a fetch left its strip.
+Measurement stray_check(const Kernel& kernel) {
+  const auto check = [name = kernel.name](std::span<const unsigned char> flag) {
+    if (std::ranges::count(flag, 0) == std::ssize(flag)) return Tally();
+    throw DeviceError(name +
+                      " reads a further picture beyond its @radius, and the whole of that does not fit the "
+                      "device's memory; raise --max-device-memory, or resize first");
+  };
+  return {.merge = [](Tally&, const Tally&) {}, .bytes = sizeof(int), .from_device = check};
+}
+
 }  // namespace
 
-Stage function_stage(const Kernel& kernel, const Values& values, const Shape& input) {
+Stage function_stage(const Kernel& kernel, const Values& values, const Shape& input,
+                     bool pictures_in_strips) {
   const bool is_color = kernel.entry.convention == Entry::Convention::color;
   const std::optional<int> radius = is_color ? 0 : kernel.annotations.radius;
   const Shape output = output_of(kernel.annotations.output, input);
   Stage stage{.output = output, .footprint = {radius}, .tolerance = Tolerance::one_level()};
-  Call call = call_of(kernel, values);
+  stage.operands = radius ? OperandAccess::checkable : OperandAccess::anywhere;
+  // sample() reads one row more.
+  const std::optional<int> leeway = pictures_in_strips ? std::optional(radius.value() + 1) : std::nullopt;
+  if (leeway) {
+    stage.footprint = Footprint::around(*leeway);
+    stage.measurements = {stray_check(kernel)};
+  }
+  Call call = call_of(kernel, values, leeway);
   // A point is repeated for each pixel of a long run, which suits straight code only.
   const bool loops = kernel.text.mentions("for") || kernel.text.mentions("while");
   if (is_color || (radius == 0 && !loops)) {

@@ -50,20 +50,6 @@ Enqueue opencv_launch(const RawCall& call, ocl::Device& device, const PassImages
   };
 }
 
-cv::Mat as_rgba(const cv::Mat& picture) {
-  std::vector<cv::Mat> planes;
-  cv::split(picture, planes);
-  const Shape shape = Shape::of(picture);
-  const cv::Mat alpha =
-      shape.has_alpha() ? planes.back() : cv::Mat(shape.size(), shape.cv_depth(), shape.white());
-  planes.resize(shape.colour_channels());
-  planes.resize(3, cv::Mat(planes.front()));
-  planes.push_back(alpha);
-  cv::Mat rgba;
-  cv::merge(planes, rgba);
-  return rgba;
-}
-
 /// Between padded RGBA rows and an image2d_t, by the driver's copies. On PoCL, kernels that did the same took
 /// twice as long as the user's own.
 class ImageCopies {
@@ -77,6 +63,23 @@ class ImageCopies {
     if (pitch != bytes_[0]) copy_rows(rows, pitch, ocl::buffer_of(unpadded_), bytes_[0]);
     fill(image, unpadded(rows, pitch));
   }
+
+  /// A launch that brings `rows` of `shape` into the form that fill_from_converted() takes.
+  [[nodiscard]] ocl::Launch conversion(ocl::Device& device, const Shape& shape,
+                                       const DeviceRows& rows) const {
+    const std::string options =
+        fmt::format("-DSample={} -DCHANNELS={} -DWHITE={} -DBGR={:d}",
+                    std::array{"uchar", "ushort", "float"}.at(static_cast<std::size_t>(shape.depth)),
+                    shape.channels, shape.white(), shape.order == ChannelOrder::bgr);
+    ocl::Launch launch(device.program(kernel_file("user/to_rgba.cl").text, options), "to_rgba", shape.size());
+    launch.add(rows.buffer);
+    launch.add(static_cast<cl_uint>(rows.pitch));
+    launch.add(ocl::buffer_of(unpadded_));
+    launch.add(shape.width);
+    return launch;
+  }
+
+  void fill_from_converted(cl_mem image) const { fill(image, ocl::buffer_of(unpadded_)); }
 
   /// PoCL fills a buffer and copies it faster than it fills an image.
   void clear(cl_mem image) const {
@@ -125,23 +128,48 @@ Enqueue ffmpeg_launch(const RawCall& call, ocl::Device& device, const PassImages
   launch.add(destination);
   launch.add(cl_uint{0});
   if (call.entry.roles.back() == "src") launch.add(source);
+  std::vector<std::function<void()>> picture_fills;
   for (const auto& value : call.values) {
-    if (const auto* picture = std::get_if<cv::Mat>(&value)) {
-      launch.add(images.emplace_back(device.info(), as_rgba(*picture)).handle());
+    if (const auto* picture = std::get_if<Picture>(&value)) {
+      cl_mem image = images.emplace_back(device.info(), picture->shape).handle();
+      launch.add(image);
+      const ImageCopies copies(picture->shape);
+      const DeviceRows& rows = buffers.further.at(picture_fills.size());
+      picture_fills.emplace_back([copies, image, convert = copies.conversion(device, picture->shape, rows)] {
+        convert.enqueue();
+        copies.fill_from_converted(image);
+      });
     } else {
       add_number(launch, std::get<Argument>(value));
     }
   }
 
   const ImageCopies copies(shape);
-  return [launch, images, copies, buffers, source, destination](FrameTime time) mutable {
+  return [launch, images, copies, picture_fills, buffers, source, destination](FrameTime time) mutable {
     copies.to_image(buffers.source.buffer, buffers.source.pitch, source);
+    for (const auto& fill : picture_fills) fill();
     // Pixels that the kernel skips are black.
     copies.clear(destination);
     launch.set(1, static_cast<cl_uint>(time.frame));
     launch.enqueue();
     copies.from_image(destination, buffers.destination.buffer, buffers.destination.pitch);
   };
+}
+
+/// The further pictures, and as scratch memory the room that their image2d_t and its copy take, so that it
+/// counts against the limit.
+std::vector<Argument> picture_arguments(const Values& values) {
+  std::vector<Argument> arguments;
+  for (const auto& value : values) {
+    const auto* picture = std::get_if<Picture>(&value);
+    if (picture == nullptr) continue;
+    arguments.push_back(Argument::rows(picture->name, picture->name));
+    for (int copy = 0; copy < 2; ++copy) {
+      arguments.push_back({.value = Argument::Scratch{static_cast<int>(arguments.size()),
+                                                      picture->shape.with_channels(4).bytes()}});
+    }
+  }
+  return arguments;
 }
 
 }  // namespace
@@ -155,11 +183,13 @@ Stage raw_stage(const Kernel& kernel, const Values& values, const Shape& input) 
   const KernelStep step{.name = kernel.name,
                         .sources = {{"generated", call.source}},
                         .output = seen,
+                        .arguments = picture_arguments(values),
                         .own_launch = std::bind_front(opencv ? opencv_launch : ffmpeg_launch, call)};
   Stage stage{.output = input,
               .footprint = {kernel.annotations.radius},
               .tolerance = Tolerance::one_level(),
-              .steps = {StoreStep{}, step, StoreStep{}}};
+              .steps = {StoreStep{}, step, StoreStep{}},
+              .operands = OperandAccess::anywhere};
   if (seen != input) {
     stage.steps.insert(stage.steps.begin(), point_step("colour/copy.cl", seen));
     stage.steps.emplace_back(point_step("colour/copy.cl", input));

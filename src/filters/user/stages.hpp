@@ -22,10 +22,18 @@ struct Kernel {
   IsolatedCode isolated;
 };
 
-/// One for each of the entry's own parameters: a number, a vector or a picture.
-using Values = std::vector<std::variant<Argument, cv::Mat>>;
+/// The value of an image parameter.
+struct Picture {
+  std::string name;
+  Shape shape;
+};
 
-Stage function_stage(const Kernel& kernel, const Values& values, const Shape& input);
+/// One for each of the entry's own parameters: a number, a vector or a picture.
+using Values = std::vector<std::variant<Argument, Picture>>;
+
+/// See OperandAccess::checkable for `pictures_in_strips`.
+Stage function_stage(const Kernel& kernel, const Values& values, const Shape& input,
+                     bool pictures_in_strips = false);
 Stage raw_stage(const Kernel& kernel, const Values& values, const Shape& input);
 
 }  // namespace cvocl::user

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "filters/user/pictures.hpp"
 #include "filters/user/stages.hpp"
 #include "filters/user/values.hpp"
 
@@ -39,17 +38,17 @@ const Function& pixel_function(const Declarations& declarations, const std::stri
                   path, others));
 }
 
-Stage bind_kernel(const Kernel& kernel, Pictures& pictures, const Args& args, const Shape& input) {
+Stage bind_kernel(const Kernel& kernel, const Args& args, const Shape& input) {
   Values values;
   for (const Function::Parameter& parameter : kernel.entry.own_parameters()) {
-    const std::string& text = args.text(parameter.name);
     if (is_picture(parameter)) {
-      values.emplace_back(args.pictures.contains(text) ? args.pictures.at(text) : pictures.load(text));
+      values.emplace_back(Picture{parameter.name, args.images.at(parameter.name)});
     } else {
-      values.emplace_back(argument_of_type(parameter.type, parameter.name, text));
+      values.emplace_back(argument_of_type(parameter.type, parameter.name, args.text(parameter.name)));
     }
   }
-  return kernel.entry.is_raw() ? raw_stage(kernel, values, input) : function_stage(kernel, values, input);
+  return kernel.entry.is_raw() ? raw_stage(kernel, values, input)
+                               : function_stage(kernel, values, input, args.operands_in_strips);
 }
 
 Stage bind_expression(const Args& args, const Shape& input) {
@@ -104,9 +103,7 @@ Filter kernel_file_filter(const std::string& path, const KernelFileOptions& opti
   filter.params = kernel->annotations.params;
   if (raw) filter.params.push_back(choice);
   filter.gestures = kernel->annotations.gestures;
-  filter.bind = [kernel, pictures = std::make_shared<Pictures>()](const Args& args, const Shape& input) {
-    return bind_kernel(*kernel, *pictures, args, input);
-  };
+  filter.bind = [kernel](const Args& args, const Shape& input) { return bind_kernel(*kernel, args, input); };
   return filter;
 }
 

@@ -140,7 +140,8 @@ Packet Demuxer::next_video() {
     last_was_corrupt_ = (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
     if (&stream == video_) return packet;
     const std::scoped_lock lock(others_mutex_);
-    if (request_.keep_tracks) others_.push_back(std::move(packet));
+    if (!request_.keep_tracks) continue;
+    for (std::deque<Packet>& queue : others_) queue.emplace_back(av_packet_clone(packet.get()));
   }
   return nullptr;
 }
@@ -162,12 +163,27 @@ bool Demuxer::is_cut_short() const {
          end_seconds_ < double(context_->duration) / AV_TIME_BASE - 1;
 }
 
-std::vector<Packet> Demuxer::take_others(double seconds) {
+void Demuxer::drop_tracks() {
+  const std::scoped_lock lock(others_mutex_);
+  request_.keep_tracks = false;
+  others_.front().clear();
+}
+
+std::size_t Demuxer::add_taker() {
+  const std::scoped_lock lock(others_mutex_);
+  if (takers_ > 0) {
+    std::deque<Packet>& queue = others_.emplace_back();
+    for (const Packet& packet : others_.front()) queue.emplace_back(av_packet_clone(packet.get()));
+  }
+  return takers_++;
+}
+
+std::vector<Packet> Demuxer::take_others(std::size_t taker, double seconds) {
   const std::scoped_lock lock(others_mutex_);
   std::vector<Packet> due;
   // Each track stays in its order.
   std::vector<int> waiting;
-  for (Packet& packet : others_) {
+  for (Packet& packet : others_[taker]) {
     if (std::ranges::count(waiting, packet->stream_index) > 0) continue;
     if (start_of(*packet) < seconds) {
       due.push_back(std::move(packet));
@@ -175,7 +191,7 @@ std::vector<Packet> Demuxer::take_others(double seconds) {
       waiting.push_back(packet->stream_index);
     }
   }
-  std::erase(others_, nullptr);
+  std::erase(others_[taker], nullptr);
   return due;
 }
 

@@ -28,8 +28,11 @@ class Demuxer {
   /// After the end: why it came early. Empty if it did not.
   [[nodiscard]] const std::string& fault() const { return fault_; }
 
-  /// The other tracks' packets that were read and start before `seconds`. Any thread may call it.
-  std::vector<Packet> take_others(double seconds);
+  /// Gives a writer a queue of its own for the other tracks' packets. All must ask before any takes one.
+  std::size_t add_taker();
+  /// Those that were read and start before `seconds`. Any thread may call it.
+  std::vector<Packet> take_others(std::size_t taker, double seconds);
+  void drop_tracks();
   /// Reads on, as far as the other tracks may lag behind the picture at `seconds`.
   void read_others_until(double seconds);
 
@@ -57,7 +60,9 @@ class Demuxer {
   bool last_was_corrupt_ = false;
   bool complained_of_end_ = false;
   std::mutex others_mutex_;
-  std::deque<Packet> others_;
+  std::size_t takers_ = 0;
+  /// For each taker. The first exists from the start.
+  std::deque<std::deque<Packet>> others_{1};
 };
 
 }  // namespace cvocl::video

@@ -11,6 +11,7 @@ class Reader final : public VideoReader {
   std::optional<Frame> next() override;
   [[nodiscard]] const VideoFacts& facts() const override { return facts_; }
   [[nodiscard]] Warnings warnings() const override;
+  void drop_tracks() override { demuxer_.drop_tracks(); }
 
   Demuxer& demuxer() { return demuxer_; }
   /// The first frame's format and tags, without its pixels.

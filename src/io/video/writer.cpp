@@ -49,10 +49,14 @@ Writer::Writer(const VideoWriteRequest& request, Reader* source)
       } else if (stream->codecpar->codec_id == AV_CODEC_ID_BIN_DATA && input.nb_chapters > 0) {
         // MP4 stores its chapters so, and the muxer writes them anew.
         continue;
+      } else if (request.has_gaps) {
+        add_warnings(warnings_,
+                     {"keep closes the gaps between the frames, so sound and subtitles are left out"});
       } else if (auto track = add_track(*stream, *output_, to_muxer, warnings_)) {
         tracks_[stream->index] = std::move(track);
       }
     }
+    if (!request.has_gaps) taker_ = source->demuxer().add_taker();
     if (!request.strip) copy_metadata(input);
     if ((input.iformat->flags & AVFMT_TS_DISCONT) != 0 && input.start_time != AV_NOPTS_VALUE)
       origin_ = input.start_time;
@@ -105,6 +109,7 @@ void Writer::copy_metadata(const AVFormatContext& from) {
     const AVDictionaryEntry* entry = av_dict_get(source_->demuxer().video().metadata, key, nullptr, 0);
     if (entry != nullptr) av_dict_set(&video_->metadata, key, entry->value, 0);
   }
+  if (!taker_) return;
   output_->chapters = static_cast<AVChapter**>(av_calloc(from.nb_chapters, sizeof(void*)));
   for (const AVChapter* chapter : std::span(from.chapters, from.nb_chapters)) {
     auto* copy = static_cast<AVChapter*>(av_memdup(chapter, sizeof *chapter));
@@ -194,8 +199,8 @@ void Writer::encode(const AVFrame* picture) {
 }
 
 void Writer::write_tracks_until(double seconds) {
-  if (source_ == nullptr) return;
-  for (const Packet& packet : source_->demuxer().take_others(seconds)) {
+  if (!taker_) return;
+  for (const Packet& packet : source_->demuxer().take_others(*taker_, seconds)) {
     if (const auto track = tracks_.find(packet->stream_index); track != tracks_.end())
       track->second->write(*packet);
   }
@@ -223,7 +228,7 @@ void Writer::mux(AVPacket& packet, const AVStream& stream, AVRational time_base)
 std::string Writer::finish(Ending ending) {
   try {
     encode(nullptr);
-    if (ending == Ending::stopped && source_ != nullptr) source_->demuxer().read_others_until(end_seconds_);
+    if (ending == Ending::stopped && taker_) source_->demuxer().read_others_until(end_seconds_);
     write_tracks_until(ending == Ending::whole ? std::numeric_limits<double>::infinity() : end_seconds_);
     for (const auto& [index, track] : tracks_) track->flush();
   } catch (const IoError&) {

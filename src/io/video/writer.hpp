@@ -28,6 +28,8 @@ class Writer final : public VideoWriter {
   void mux(AVPacket& packet, const AVStream& stream, AVRational time_base);
 
   Reader* source_;
+  /// Its queue of the source's other tracks, if it takes them.
+  std::optional<std::size_t> taker_;
   Warnings warnings_;
   std::shared_ptr<AVFormatContext> output_;
   Encoder encoder_;

@@ -6,60 +6,78 @@
 
 #include "io/interrupt.hpp"
 #include "jobs/files/outline.hpp"
+#include "jobs/files/still_outputs.hpp"
+#include "jobs/sequence.hpp"
 #include "jobs/stopwatch.hpp"
 #include "ocl/build_error.hpp"
+#include "runtime/host.hpp"
 #include "runtime/serial_opencv.hpp"
 
 namespace cvocl {
 namespace {
 
-/// Has the codec do most of a leading resize. The chain that it returns ends at the same size as `chain`.
-SharedChain shrink_on_load(const SharedChain& chain, StillReader& reader) {
+/// Whether the input goes nowhere but into steps that scale it.
+bool only_scales_input(const Wiring& wiring) {
+  const auto takes_as_operand = [&](const Wiring::Node& node) {
+    return std::ranges::any_of(node.operands,
+                               [&](const auto& operand) { return operand.second == wiring.in; });
+  };
+  return std::ranges::all_of(wiring.nodes,
+                             [&](const Wiring::Node& node) {
+                               return (node.input != wiring.in || node.link.filter.scaling_to) &&
+                                      !takes_as_operand(node);
+                             }) &&
+         std::ranges::count(wiring.outputs, wiring.in, &Wiring::Output::value) == 0 &&
+         std::ranges::count(wiring.carried, wiring.in, &Wiring::Carried::of) == 0;
+}
+
+/// Has the codec do most of the leading resizes. The recipe that it returns ends at the same sizes.
+SharedRecipe shrink_on_load(const SharedRecipe& recipe, StillReader& reader) {
   const Shape full = reader.shape();
-  const cv::Size target = bind_chain({chain->front()}, full).front().output.size();
-  reader.shrink_toward(target);
-  if (reader.shape() == full) return chain;
-  const Args& args = chain->front().args;
-  ParsedChain exact = *chain;
-  exact.front() = parse_chain(fmt::format("resize:{}x{}{}", target.width, target.height,
-                                          args.has("method") ? ":method=" + args.text("method") : ""))
-                      .front();
-  return std::make_shared<const ParsedChain>(std::move(exact));
+  Wiring exact = recipe->wiring();
+  cv::Size largest(1, 1);
+  for (Wiring::Node& node : exact.nodes) {
+    if (node.input != exact.in) continue;
+    const cv::Size size = bind_chain({{node.link.filter, node.link.args}}, full).result().size();
+    largest = {std::max(largest.width, size.width), std::max(largest.height, size.height)};
+    node.link.args = node.link.filter.scaling_to(node.link.args, size);
+  }
+  reader.shrink_toward(largest);
+  return reader.shape() == full ? recipe : std::make_shared<const Recipe>(std::move(exact));
 }
 
 /// Calls `filtered` once it has no more use for a device.
 void filter_file(const FileJob& job, const FileTask& task, StillReader& reader, Worker& worker,
                  const std::function<void()>& filtered, FileResult& result) {
-  WriteOptions options = job.write;
-  options.format = task.format != nullptr ? task.format : &reader.format();
   result.input = reader.shape();
-  result.pages = reader.page_count();
-  if (result.pages > 1 && !task.output.empty() && options.format->pages == StillFormat::Pages::one) {
-    result.warnings.push_back(
-        fmt::format("{} holds one page; only the first of {} is written. TIFF, WebP and GIF hold them all",
-                    options.format->name, result.pages));
-    result.pages = 1;
-  }
-  const SharedChain chain = job.fast_shrink ? shrink_on_load(job.chain, reader) : job.chain;
-
-  std::vector<cv::Mat> pages;
+  Pictures pictures(job.pictures, task.fields, job.read);
+  Sequence sequence(job.fast_shrink ? shrink_on_load(job.recipe, reader) : job.recipe, &pictures);
+  StillOutputs outputs(job, task, reader.metadata(), &reader.format());
+  const int count = reader.page_count();
+  result.pages = outputs.need_all_frames() ? count : 1;
+  const auto filter = [&](const FrameTask& frame, std::optional<int> page, bool is_last) {
+    FrameResult done = worker.filter(frame);
+    if (is_last) filtered();
+    if (page.value_or(0) == 0) result.output = frame.graph->result();
+    result.add(done, count > 1 ? page : std::nullopt, std::nullopt);
+    const Stopwatch clock;
+    outputs.write_own_files(done, page.value_or(0));
+    outputs.collect(done, is_last);
+    result.encode_seconds += clock.seconds();
+  };
   for (int page = 0; page < result.pages; ++page) {
     reader.seek(page);
-    auto [pixels, report] =
-        worker.filter(chain, reader.shape(), reader.time(), [&](cv::Mat& into) { reader.read(into); });
-    if (page == 0) result.output = Shape::of(pixels);
-    if (!task.output.empty()) pages.push_back(page + 1 < result.pages ? pixels.clone() : pixels);
-    add_warnings(result.warnings, report.execution.notes);
-    report.decode_seconds += result.report.decode_seconds;
-    report.filter_seconds += result.report.filter_seconds;
-    result.report = std::move(report);
+    filter(sequence.next(reader.shape(), reader.time(), [&](cv::Mat& into) { reader.read(into); }), page,
+           page + 1 == result.pages && !sequence.has_projections());
   }
-  filtered();
+  if (const std::optional<FrameTask> last = sequence.after_last()) filter(*last, std::nullopt, true);
+  const Wiring& wiring = job.recipe->wiring();
+  if (!wiring.outputs.empty() && wiring.is_projected[wiring.outputs.back().value]) result.pages = 1;
   add_warnings(result.warnings, reader.warnings());
-  if (task.output.empty()) return;
+  add_warnings(result.warnings, pictures.warnings());
   const Stopwatch clock;
-  add_warnings(result.warnings, write_still(task.output, pages, reader.metadata(), options));
-  result.encode_seconds = clock.seconds();
+  outputs.finish(count, result);
+  result.encode_seconds += clock.seconds();
 }
 
 /// A file that was opened ahead of its turn. It is not opened again, since it may be a pipe.
@@ -77,12 +95,12 @@ JobOutline outline_job(const FileJob& job, std::span<const FileTask* const> queu
     Opened& file = opened.emplace_back();
     try {
       file.reader = std::make_unique<StillReader>(task->input, job.read);
-      return outline_stills(job, queue, *file.reader);
+      return outline_stills(job, queue, *task, *file.reader);
     } catch (const Error&) {
       if (!file.reader) file.failure = std::current_exception();
     }
   }
-  return {.chain = *job.chain, .frames = queue.size(), .device_named = !job.run.device.empty()};
+  return {.frames = queue.size(), .device_named = !job.run.device.empty()};
 }
 
 RunSettings settings_for(const FileJob& job, const BackendChoice& choice, std::size_t files, int workers) {
@@ -106,10 +124,20 @@ RunSettings settings_for(const FileJob& job, const BackendChoice& choice, std::s
 
 }  // namespace
 
+void FileResult::add(FrameResult& frame, std::optional<int> page, std::optional<FramePlace> time) {
+  report.add(frame.report);
+  add_warnings(warnings, frame.report.notes);
+  kept_any |= std::ranges::any_of(frame.rows, &Row::is_kept) ||
+              std::ranges::any_of(frame.images, [](const cv::Mat& image) { return !image.empty(); });
+  for (Row& row : frame.rows) rows.push_back({std::move(row), page, time});
+}
+
 BackendChoice run_files(const FileJob& job, std::span<const FileTask> tasks,
                         const std::function<void(const FileTask&, const FileResult&)>& finished) {
-  if (job.fast_shrink && job.chain->front().filter.name != "resize") {
-    throw UsageError("--fast-shrink needs a chain that starts with resize, as in resize:fit=512x512");
+  if (job.fast_shrink && !only_scales_input(job.recipe->wiring())) {
+    throw UsageError(
+        "--fast-shrink needs a chain that starts with resize, as in resize:fit=512x512, and uses the input "
+        "nowhere else");
   }
   const std::vector<const FileTask*> queue = stills_to_filter(tasks);
   if (queue.empty()) return {Backend::cpu, "there is nothing to filter"};

@@ -6,14 +6,16 @@
 #include <span>
 
 #include "io/still.hpp"
+#include "jobs/files/collisions.hpp"
 #include "jobs/files/file_plan.hpp"
+#include "jobs/runner.hpp"
 #include "jobs/video_settings.hpp"
-#include "jobs/worker.hpp"
 
 namespace cvocl {
 
 struct FileJob {
-  SharedChain chain;
+  SharedRecipe recipe;
+  FixedPictures pictures;
   RunSettings run;
   ReadOptions read;
   /// Its format is each task's.
@@ -23,6 +25,24 @@ struct FileJob {
   /// Files at once. By default enough to keep every core busy.
   std::optional<int> jobs;
   VideoSettings video;
+  /// Whether each file that exists is left alone.
+  bool skip_existing = false;
+  /// Null where no name needs it.
+  std::shared_ptr<NameGuard> guard;
+
+  [[nodiscard]] const ParsedChain& chain() const { return recipe->chain(); }
+};
+
+/// FrameTime with all the digits that a long video needs.
+struct FramePlace {
+  int number = 0;
+  double seconds = 0;
+};
+
+/// A row of the table, with where in its input it comes from.
+struct PlacedRow : Row {
+  std::optional<int> page;
+  std::optional<FramePlace> frame;
 };
 
 struct FileResult {
@@ -32,10 +52,19 @@ struct FileResult {
   Shape input;
   Shape output;
   int pages = 0;
-  /// Of the last page, with the times of all.
+  /// Of all pages together.
   FrameReport report;
   double encode_seconds = 0;
   std::optional<VideoResult> video;
+  /// The names of the files that were written, with the fields of pages and frames open.
+  std::vector<std::string> written;
+  /// How many images were not written since they exist, and whether any image or row got past `keep`.
+  std::size_t existing = 0;
+  bool kept_any = false;
+  std::vector<PlacedRow> rows;
+
+  /// Takes a frame's report and rows.
+  void add(FrameResult& frame, std::optional<int> page, std::optional<FramePlace> time);
 };
 
 /// Filters the stills whose action is `filter`, and calls `finished` for each, from one thread at a time. A

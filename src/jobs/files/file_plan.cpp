@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <set>
 
 #include "core/error.hpp"
 #include "io/still.hpp"
-#include "io/video.hpp"
 #include "io/video_format.hpp"
+#include "jobs/files/collisions.hpp"
 #include "jobs/files/folder_walk.hpp"
 #include "jobs/files/output_names.hpp"
 #include "jobs/files/paths.hpp"
@@ -20,8 +20,29 @@ namespace {
 namespace fs = std::filesystem;
 using Action = FileTask::Action;
 
+bool names_a_template(const FileRequest& request) {
+  return Template(request.output, request.recipe->wiring().outputs.back().keys).had_fields();
+}
+
+/// The folders that outputs go into, as far as their names are fixed.
+std::vector<fs::path> output_folders(const FileRequest& request) {
+  std::vector<fs::path> folders;
+  for (const Wiring::Output& output : request.recipe->wiring().outputs) {
+    const Template name = output.name.value_or(Template(request.output, output.keys))
+                              .filled({{"shard", std::to_string(request.shard_index)}});
+    const std::string text = name.text();
+    const bool is_folder_itself =
+        !output.name && !name.has_fields() && !(name.had_fields() && name.has_extension());
+    folders.push_back(
+        is_folder_itself
+            ? fs::path(text)
+            : fs::path(text.substr(0, name.has_fields() ? text.find('{') : text.size())).parent_path());
+  }
+  return folders;
+}
+
 std::vector<FileTask> plan_batch(const FileRequest& request) {
-  if (!request.discard) {
+  if (!request.discard && request.recipe->wiring().options.result && !names_a_template(request)) {
     if (request.output.empty() || request.output == "-") {
       throw UsageError(
           "a folder or several inputs need -o FOLDER/ for the results, or --discard; one result is named "
@@ -39,19 +60,13 @@ std::vector<FileTask> plan_batch(const FileRequest& request) {
 
   std::vector<FileTask> tasks;
   const auto add = [&](FileTask task, const fs::path& relative) {
-    if (task.video && !request.discard) {
-      task.output = request.output / video_output_name(relative, request.format);
-      task.container = extension_of(task.output);
-    } else if (task.action == Action::filter && !request.discard) {
-      task.output = request.output / still_output_name(task.input, relative, request.format);
-      task.format = format_of_path(task.output);
-    }
+    if (task.action == Action::filter) name_outputs(request, relative, task);
     tasks.push_back(std::move(task));
   };
   const auto add_input = [&](const std::string& input, const fs::path& name, const fs::path& folder_name) {
     if (input == "-") throw UsageError("- must be the only input");
     if (is_folder(input)) {
-      walk_folder(input, request.output, [&](FileTask task, const fs::path& relative) {
+      walk_folder(input, output_folders(request), [&](FileTask task, const fs::path& relative) {
         add(std::move(task), folder_name / relative);
       });
     } else {
@@ -71,51 +86,25 @@ std::vector<FileTask> plan_batch(const FileRequest& request) {
   return tasks;
 }
 
-/// Drops the repeats of a file that was named twice.
-void refuse_shared_outputs(std::vector<FileTask>& tasks) {
-  std::vector<FileTask*> by_output;
-  for (FileTask& task : tasks) {
-    if (!task.output.empty()) by_output.push_back(&task);
-  }
-  std::ranges::stable_sort(by_output, {}, &FileTask::output);
-  const FileTask* first = nullptr;
-  for (FileTask* task : by_output) {
-    if (first == nullptr || first->output != task->output) {
-      first = task;
-    } else if (full_path(first->input) == full_path(task->input)) {
-      task->input.clear();
-    } else {
-      throw UsageError(fmt::format("{} and {} would both be written to {}; rename one, or run them apart",
-                                   first->input, task->input, task->output));
-    }
-  }
-  std::erase_if(tasks, [](const FileTask& task) { return task.input.empty(); });
+FileTask plan_single(const FileRequest& request) {
+  FileTask task{.input = request.inputs.front(), .video = request.moving};
+  name_outputs(request, std::nullopt, task);
+  return task;
 }
 
-void refuse_overwriting_inputs(const std::vector<FileTask>& tasks) {
-  std::vector<FileIdentity> inputs;
-  for (const FileTask& task : tasks) {
-    if (const auto input = identity_of(task.input == "-" ? "/dev/stdin" : task.input))
-      inputs.push_back(*input);
-  }
-  std::ranges::sort(inputs);
-  for (const FileTask& task : tasks) {
-    // The folders on its way may not exist yet, as in new/../photo.jpg.
-    std::error_code error;
-    const bool is_file = !task.output.empty() && task.output != "-";
-    const fs::path path = is_file ? fs::weakly_canonical(fs::absolute(task.output), error) : fs::path();
-    const auto partial = is_file && task.video ? identity_of(partial_name(path)) : std::nullopt;
-    if (partial && std::ranges::binary_search(inputs, *partial)) {
-      throw UsageError(
-          fmt::format("{} is written as {} until it is whole, and that is an input; give -o another name",
-                      task.output, partial_name(task.output)));
-    }
-    const auto output = identity_of(path);
-    if (output && fs::is_regular_file(path, error) && std::ranges::binary_search(inputs, *output)) {
-      throw UsageError(fmt::format("{} is an input, and an input is never overwritten; give -o another place",
-                                   task.output));
-    }
-  }
+/// A file that was named twice is done once.
+void drop_repeats(std::vector<FileTask>& tasks) {
+  std::set<std::pair<fs::path, std::string>> seen;
+  std::erase_if(tasks, [&](const FileTask& task) {
+    return !task.output().empty() && !seen.emplace(full_path(task.input), task.output()).second;
+  });
+}
+
+bool has_all_outputs(const FileTask& task) {
+  return !task.output().empty() && std::ranges::all_of(task.outputs, [](const OutputName& output) {
+    return (!output.name.has_fields() || output.is_foreseen_whole) &&
+           std::ranges::all_of(output.files(), is_written);
+  });
 }
 
 /// Deals out the images in turn, and apart from them the other files, so that litter cannot shift an image.
@@ -131,6 +120,20 @@ void keep_shard(std::vector<FileTask>& tasks, const FileRequest& request) {
 
 }  // namespace
 
+std::vector<std::string> OutputName::files() const {
+  if (name.has_fields()) return foreseen;
+  return name.text().empty() ? std::vector<std::string>() : std::vector{name.text()};
+}
+
+const OutputName& FileTask::result() const {
+  static const OutputName kNone;
+  return outputs.empty() ? kNone : outputs.back();
+}
+
+bool FileTask::writes_to(const std::string& path) const {
+  return std::ranges::any_of(outputs, [&](const OutputName& name) { return name.name.text() == path; });
+}
+
 bool is_batch(const FileRequest& request) {
   return request.inputs.size() != 1 || !request.files_from.empty() || is_folder(request.inputs.front());
 }
@@ -139,12 +142,12 @@ std::vector<FileTask> plan_files(const FileRequest& request) {
   if (std::ranges::count(request.inputs, "") > 0) throw UsageError("an input's name is empty");
   if (!request.format.empty() && !is_video_extension(request.format)) find_format(request.format);
   std::vector<FileTask> tasks = is_batch(request) ? plan_batch(request) : std::vector{plan_single(request)};
-  refuse_shared_outputs(tasks);
-  refuse_overwriting_inputs(tasks);
+  drop_repeats(tasks);
+  for (FileTask& task : tasks) foresee_outputs(request, task);
+  refuse_collisions(request, tasks);
   keep_shard(tasks, request);
   for (FileTask& task : tasks) {
-    std::error_code error;
-    if (request.skip_existing && task.output != "-" && fs::is_regular_file(task.output, error)) {
+    if (request.skip_existing && request.table.empty() && has_all_outputs(task)) {
       task.action = Action::skip;
       task.reason = "its output exists";
     }

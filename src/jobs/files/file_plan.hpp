@@ -5,21 +5,26 @@
 #include <string>
 #include <vector>
 
-#include "io/still_format.hpp"
+#include "graph/recipe.hpp"
+#include "io/still.hpp"
+#include "jobs/pictures.hpp"
 
 namespace cvocl {
 
 struct FileRequest {
+  /// Its outputs are the ones to name.
+  SharedRecipe recipe;
   /// Files, folders, "-" or "test:WxH".
   std::vector<std::string> inputs;
   /// A file that lists more inputs; "-" is standard input.
   std::string files_from;
-  /// A file or a folder. If empty, the one input's output goes beside it as STEM.LABEL.EXT.
+  /// For the chain's result: a file, a folder or a template. If empty, the one input's output goes beside it
+  /// as STEM.LABEL.EXT.
   std::string output;
   std::string label;
-  /// Whether there are no outputs at all.
+  /// Whether no image is written at all.
   bool discard = false;
-  /// An extension for all outputs.
+  /// An extension for the result, and for what is saved without one.
   std::string format;
   bool skip_existing = false;
   /// From 1.
@@ -27,29 +32,55 @@ struct FileRequest {
   int shard_count = 1;
   /// Whether the one input is taken as moving pictures.
   bool moving = false;
+  /// Where the numbers go, if anywhere. Then an input is measured even if its images exist.
+  std::string table;
+  /// For names that depend on the images.
+  ReadOptions read;
+  FixedPictures pictures;
+};
+
+/// Where one of the wiring's outputs goes for one input.
+struct OutputName {
+  /// Empty where nothing is written. Only {page}, {frame}, {width} and {height} are still open.
+  Template name;
+  /// Null for the input's own, and for a video.
+  const StillFormat* format = nullptr;
+  /// The extension that names a video's container.
+  std::string container;
+  /// For a name with open fields: what it becomes, as far as the input's header tells.
+  std::vector<std::string> foreseen;
+  bool is_foreseen_whole = false;
+
+  [[nodiscard]] bool is_per_frame() const { return name.has("frame") || name.has("page"); }
+  /// The files that are known to be written.
+  [[nodiscard]] std::vector<std::string> files() const;
 };
 
 struct FileTask {
   enum class Action { filter, skip, fail };
 
   std::string input;
-  /// Empty where nothing is written.
-  std::string output;
-  /// Null for the input's own.
-  const StillFormat* format = nullptr;
+  /// One for each of the wiring's. None for a file that is no image.
+  std::vector<OutputName> outputs;
+  /// {name}, {ext} and the others that are the same for all its frames.
+  Fields fields;
   Action action = Action::filter;
   /// Why it is skipped or fails.
   std::string reason;
-  /// Whether it is for run_video, and the extension that names the output's container if that is a video too.
+  /// Whether it is for run_video.
   bool video = false;
-  std::string container;
+
+  /// The last output, which is the chain's result if that is written. It has no name if there is none.
+  [[nodiscard]] const OutputName& result() const;
+  [[nodiscard]] std::string output() const { return result().name.text(); }
+  [[nodiscard]] bool writes_to(const std::string& path) const;
 };
 
 /// Whether a request names a folder, a list or several inputs, and not one image.
 bool is_batch(const FileRequest& request);
 
 /// Every file of the request's shard, in an order that is the same on all machines. Throws UsageError if two
-/// inputs map to one output, or an output is an input.
+/// outputs have one name, or an output is an input.
 std::vector<FileTask> plan_files(const FileRequest& request);
 
 }  // namespace cvocl

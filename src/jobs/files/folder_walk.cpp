@@ -31,8 +31,8 @@ FileTask not_filtered(const fs::path& path, Action action, std::string reason) {
 }
 
 struct Walk {
-  /// Canonical. Empty unless it is to be left out.
-  fs::path excluded;
+  /// The canonical folders to leave out.
+  std::vector<fs::path> excluded;
   const std::function<void(FileTask, const fs::path&)>& found;
   /// The canonical folders on the way down.
   std::vector<fs::path> trail;
@@ -40,7 +40,9 @@ struct Walk {
   void enter(const fs::path& folder, const fs::path& relative) {
     std::error_code error;
     const fs::path real = fs::canonical(folder, error);
-    if (!error && !excluded.empty() && is_within(real, excluded)) return;
+    if (!error &&
+        std::ranges::any_of(excluded, [&](const fs::path& other) { return is_within(real, other); }))
+      return;
     if (!error && std::ranges::any_of(trail, [&](const fs::path& above) { return is_within(above, real); })) {
       return found(not_filtered(folder, Action::skip, "a link that leads in a circle"), relative);
     }
@@ -85,11 +87,14 @@ FileTask classify_file(const fs::path& path) {
   return {.input = path};
 }
 
-void walk_folder(const fs::path& root, const fs::path& output_folder,
+void walk_folder(const fs::path& root, const std::vector<fs::path>& output_folders,
                  const std::function<void(FileTask, const fs::path&)>& found) {
   std::error_code error;
-  fs::path excluded = fs::canonical(output_folder, error);
-  if (is_within(fs::canonical(root, error), excluded)) excluded.clear();
+  std::vector<fs::path> excluded;
+  for (const fs::path& folder : output_folders) {
+    const fs::path real = fs::canonical(folder, error);
+    if (!is_within(fs::canonical(root, error), real)) excluded.push_back(real);
+  }
   Walk{excluded, found}.enter(root, {});
 }
 

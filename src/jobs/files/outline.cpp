@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "jobs/sequence.hpp"
+
 namespace cvocl {
 
 std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks) {
@@ -13,10 +15,16 @@ std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks) {
   return stills;
 }
 
-JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills,
+FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& shape) {
+  Pictures pictures(job.pictures, task.fields, job.read);
+  FrameTask frame = Sequence(job.recipe, &pictures).next(shape, {}, {});
+  frame.history = nullptr;
+  return frame;
+}
+
+JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills, const FileTask& task,
                           const StillReader& first) {
-  return {.chain = *job.chain,
-          .stages = bind_chain(*job.chain, first.shape()),
+  return {.graph = first_frame_of(job, task, first.shape()).graph,
           .frames = stills.size() - 1 + first.page_count(),
           .device_named = !job.run.device.empty(),
           .relative_size = relative_size(stills, first.shape(), job.read)};

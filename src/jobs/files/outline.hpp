@@ -12,9 +12,13 @@ namespace cvocl {
 /// The stills whose action is `filter`.
 std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks);
 
-/// `first` is an open file of `stills`. Throws UsageError if the chain does not fit it.
-JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills,
+/// `first` has opened `task`, which is one of `stills`. Throws UsageError if the chain does not fit it.
+JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills, const FileTask& task,
                           const StillReader& first);
+
+/// The graph and the pictures for the first frame of a task, and no history. Throws UsageError, or IoError
+/// for a further picture.
+FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& shape);
 
 /// JobOutline::relative_size, from the headers of a few files spread over `queue`.
 double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read);

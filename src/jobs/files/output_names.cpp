@@ -2,54 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/error.hpp"
-#include "io/still.hpp"
 #include "io/video_format.hpp"
 #include "jobs/files/paths.hpp"
+#include "jobs/sequence.hpp"
+#include "jobs/video/video_input.hpp"
 
 namespace cvocl {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse_format(const FileRequest& request, const FileTask& task) {
-  throw UsageError(fmt::format("--format {} contradicts the name {}; leave it out, or change the name",
-                               request.format, task.output));
-}
-
-/// Unlike in a folder, the format may also be a still's, which takes the first frame.
-fs::path single_video_name(const std::string& input, const std::string& format) {
-  const bool made_up = is_test_input(input) || is_camera(input);
-  fs::path name = video_output_name(made_up ? input.substr(0, input.find(':')) : input, format);
-  return format.empty() ? name : name.replace_extension(plain_extension(format));
-}
-
-void choose_still_format(const FileRequest& request, FileTask& task) {
-  if (!request.format.empty()) {
-    task.format = &find_format(request.format);
-    const StillFormat* named = format_of_path(task.output);
-    if (named != nullptr && named != task.format) refuse_format(request, task);
-  } else if (fs::path(task.output).has_extension()) {
-    task.format = &find_format(extension_of(task.output));
-  }
-}
-
-void choose_container(const FileRequest& request, FileTask& task) {
-  const std::string asked = plain_extension(request.format);
-  const std::string named = extension_of(task.output);
-  if (!asked.empty() && asked != named &&
-      (is_video_extension(named) || format_of_path(task.output) != nullptr)) {
-    refuse_format(request, task);
-  }
-  std::error_code error;
-  const bool is_stream = task.output == "-" || fs::is_other(task.output, error);
-  const std::string extension = !asked.empty() ? asked : !named.empty() ? named : is_stream ? "y4m" : "mp4";
-  task.format = extension == "gif" ? nullptr : format_of_path("frame." + extension);
-  if (task.format == nullptr) task.container = extension;
-}
-
-}  // namespace
-
+/// `name` with the extension that `input`'s result gets. `asked` is that of --format, or empty.
 fs::path still_output_name(const std::string& input, fs::path name, const std::string& asked) {
   const bool named_as_image = format_of_path(input) != nullptr || substitute_format(input) != nullptr;
   if (is_test_input(input)) name = "test.png";
@@ -65,6 +31,7 @@ fs::path still_output_name(const std::string& input, fs::path name, const std::s
   return name += (extension.starts_with('.') ? "" : ".") + extension;
 }
 
+/// A video's name keeps its extension, unless `format` names another container.
 fs::path video_output_name(const fs::path& name, const std::string& format) {
   const bool named_as_video = is_video_extension(extension_of(name));
   if (named_as_video && !is_video_extension(format)) return name;
@@ -73,21 +40,176 @@ fs::path video_output_name(const fs::path& name, const std::string& format) {
   return stem += "." + (is_video_extension(format) ? plain_extension(format) : "mp4");
 }
 
-FileTask plan_single(const FileRequest& request) {
-  FileTask task{.input = request.inputs.front(), .output = request.output, .video = request.moving};
-  if (request.discard) return task;
-  const bool into_folder = names_folder(task.output);
-  if (task.input == "-" && into_folder)
-    throw UsageError("standard input has no name for a folder; give -o a file name");
-  if (task.input == "-" && task.output.empty()) task.output = "-";
-  if (into_folder || task.output.empty()) {
-    fs::path name = task.video ? single_video_name(task.input, request.format)
-                               : still_output_name(task.input, task.input, request.format);
-    task.output = into_folder ? task.output / name.filename()
-                              : name.replace_extension(request.label + name.extension().string());
+/// Unlike in a folder, the format may also be a still's, which takes the first frame.
+fs::path single_video_name(const std::string& input, const std::string& format) {
+  const bool made_up = is_test_input(input) || is_camera(input);
+  fs::path name = video_output_name(made_up ? input.substr(0, input.find(':')) : input, format);
+  return format.empty() ? name : name.replace_extension(plain_extension(format));
+}
+
+/// Names one output of one input.
+class Namer {
+ public:
+  Namer(const FileRequest& request, const std::optional<fs::path>& relative, const FileTask& task,
+        const Wiring::Output& output)
+      : request_(request),
+        relative_(relative),
+        task_(task),
+        output_(output),
+        is_one_image_(request.recipe->wiring().is_projected[output.value]) {}
+
+  [[nodiscard]] OutputName name() const {
+    const Template given = output_.name.value_or(Template(request_.output, output_.keys));
+    const bool is_still = !task_.video || is_one_image_ || given.has("frame") || given.has("page");
+    const fs::path own = own_name(is_still);
+    OutputName result{given.filled({{"ext", own.extension().string().substr(1)}}).filled(task_.fields)};
+    const std::string text = result.name.text();
+    // In a batch, -o NAME has always been a folder.
+    const bool is_own = (relative_ && !output_.name && !given.has("name") &&
+                         !(given.had_fields() && given.has_extension())) ||
+                        (given.had_fields() ? text.ends_with('/') || (!given.has("name") && is_folder(text))
+                                            : names_folder(text));
+    if (is_own) {
+      if (task_.input == "-")
+        throw UsageError("standard input has no name for a folder; give -o a file name");
+      result.name = result.name + Template::letters((text.ends_with('/') ? "" : "/") +
+                                                    (relative_ ? own : own.filename()).string());
+    } else if (text.empty()) {
+      result.name = Template::letters(
+          task_.input == "-"
+              ? "-"
+              : fs::path(own).replace_extension(request_.label + own.extension().string()).string());
+    } else if ((given.had_fields() || output_.name) && !given.has_extension() && text != "-") {
+      result.name = result.name + Template::letters(own.extension());
+    }
+    // What is saved has its own format, and in a batch --format is for the files of its kind.
+    const bool must_agree = !output_.name && !(relative_ && (is_own || !given.has_extension()));
+    const std::string asked = must_agree || text == "-" ? request_.format : "";
+    is_still ? choose_still_format(asked, result) : choose_container(asked, result);
+    return result;
   }
-  task.video ? choose_container(request, task) : choose_still_format(request, task);
-  return task;
+
+ private:
+  /// What the output would be called beside its input, or below a batch's folder.
+  [[nodiscard]] fs::path own_name(bool is_still) const {
+    const std::string& format = request_.format;
+    if (!task_.video) return still_output_name(task_.input, relative_.value_or(task_.input), format);
+    fs::path name =
+        relative_ ? video_output_name(*relative_, format) : single_video_name(task_.input, format);
+    return is_still ? name.replace_extension(
+                          format.empty() || is_video_extension(format) ? "png" : plain_extension(format))
+                    : name;
+  }
+
+  [[noreturn]] static void refuse_format(const std::string& asked, const OutputName& output) {
+    throw UsageError(fmt::format("--format {} contradicts the name {}; leave it out, or change the name",
+                                 asked, output.name.text()));
+  }
+
+  void choose_still_format(const std::string& asked, OutputName& output) const {
+    const std::string path = output.name.text();
+    if (is_video_extension(extension_of(path)) && format_of_path(path) == nullptr) {
+      throw UsageError(fmt::format("{} names a video, but {}; name an image, such as a .png", path,
+                                   is_one_image_           ? "project gives one picture"
+                                   : output.is_per_frame() ? "gets one frame"
+                                                           : task_.input + " is a still"));
+    }
+    if (!asked.empty()) {
+      output.format = &find_format(asked);
+      const StillFormat* named = format_of_path(path);
+      if (named != nullptr && named != output.format) refuse_format(asked, output);
+    } else if (fs::path(path).has_extension()) {
+      output.format = &find_format(extension_of(path));
+    } else if (task_.video) {
+      output.format = &find_format("png");
+    }
+  }
+
+  static void choose_container(const std::string& format, OutputName& output) {
+    const std::string path = output.name.text();
+    const std::string asked = plain_extension(format);
+    const std::string named = extension_of(path);
+    if (!asked.empty() && asked != named && (is_video_extension(named) || format_of_path(path) != nullptr))
+      refuse_format(format, output);
+    std::error_code error;
+    const bool is_stream = path == "-" || fs::is_other(path, error);
+    const std::string extension = !asked.empty() ? asked : !named.empty() ? named : is_stream ? "y4m" : "mp4";
+    output.format = extension == "gif" ? nullptr : format_of_path("frame." + extension);
+    if (output.format == nullptr) output.container = extension;
+  }
+
+  const FileRequest& request_;
+  const std::optional<fs::path>& relative_;
+  const FileTask& task_;
+  const Wiring::Output& output_;
+  bool is_one_image_;
+};
+
+Fields fields_of(const FileRequest& request, const std::optional<fs::path>& relative,
+                 const std::string& input) {
+  const bool made_up = is_test_input(input) || is_camera(input);
+  fs::path name = relative.value_or(fs::path(input).filename());
+  if (made_up || input == "-") name = made_up ? input.substr(0, input.find(':')) : "stdin";
+  const std::string extension = name.extension();
+  // Until there are tiles, the one tile is the whole image.
+  return {{"name", name.replace_extension()},
+          {"ext", extension.substr(extension.empty() ? 0 : 1)},
+          {"shard", std::to_string(request.shard_index)},
+          {"x", "0"},
+          {"y", "0"}};
+}
+
+}  // namespace
+
+void name_outputs(const FileRequest& request, const std::optional<fs::path>& relative, FileTask& task) {
+  task.fields = fields_of(request, relative, task.input);
+  for (const Wiring::Output& output : request.recipe->wiring().outputs) {
+    task.outputs.push_back(request.discard ? OutputName() : Namer(request, relative, task, output).name());
+  }
+}
+
+void foresee_outputs(const FileRequest& request, FileTask& task) {
+  const auto any_has = [&](const char* field) {
+    return std::ranges::any_of(task.outputs,
+                               [&](const OutputName& output) { return output.name.has(field); });
+  };
+  const bool needs_sizes = any_has("width") || any_has("height");
+  if (!needs_sizes && !any_has("page") && !any_has("frame")) return;
+  const Wiring& wiring = request.recipe->wiring();
+  Pictures pictures(request.pictures, task.fields, request.read);
+  Sequence sequence(request.recipe, &pictures);
+  const auto foresee = [&](const std::optional<Shape>& shape, FrameTime time) {
+    const SharedGraph graph = shape ? sequence.next(*shape, time, {}).graph : nullptr;
+    for (std::size_t i = 0; i < task.outputs.size(); ++i) {
+      OutputName& output = task.outputs[i];
+      const Value value = wiring.outputs[i].value;
+      const bool is_one = !output.is_per_frame() || wiring.is_projected[value];
+      if (!output.name.has_fields() || (is_one && time.frame > 0)) continue;
+      output.foreseen.push_back(
+          output.name.filled(frame_fields(time.frame, graph ? graph->shapes[value].size() : cv::Size()))
+              .text());
+      output.is_foreseen_whole = is_one || !task.video;
+    }
+  };
+  std::error_code error;
+  // A pipe can be read only once.
+  const bool can_look = is_test_input(task.input) || fs::is_regular_file(task.input, error);
+  try {
+    if (can_look && !task.video) {
+      StillReader reader(task.input, request.read);
+      for (int page = 0; page < reader.page_count(); ++page) {
+        if (needs_sizes) reader.seek(page);
+        foresee(needs_sizes ? std::optional(reader.shape()) : std::nullopt, {page, reader.time().seconds});
+      }
+    } else if (!needs_sizes) {
+      foresee(std::nullopt, {});
+      for (OutputName& output : task.outputs) output.is_foreseen_whole = false;
+    } else if (can_look) {
+      foresee(VideoInput(task.input, {}, request.read, false).upright_shape(), {});
+    }
+  } catch (const Error&) {
+    for (OutputName& output : task.outputs) output.is_foreseen_whole = false;
+  }
 }
 
 }  // namespace cvocl

@@ -9,14 +9,12 @@
 
 namespace cvocl {
 
-/// `name` with the extension that `input`'s result gets. `asked` is that of --format, or empty.
-std::filesystem::path still_output_name(const std::string& input, std::filesystem::path name,
-                                        const std::string& asked);
+/// Gives a task its fields and outputs. `relative` is the input's path below its folder, in a batch. Throws
+/// UsageError.
+void name_outputs(const FileRequest& request, const std::optional<std::filesystem::path>& relative,
+                  FileTask& task);
 
-/// A video's name keeps its extension, unless `format` names another container.
-std::filesystem::path video_output_name(const std::filesystem::path& name, const std::string& format);
-
-/// For a request's one input. Throws UsageError.
-FileTask plan_single(const FileRequest& request);
+/// Fills in OutputName::foreseen, from the input's header. An input that cannot be read fails in its turn.
+void foresee_outputs(const FileRequest& request, FileTask& task);
 
 }  // namespace cvocl

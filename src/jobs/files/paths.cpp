@@ -24,6 +24,11 @@ bool names_folder(const std::string& output) {
   return output.ends_with('/') || is_folder(output);
 }
 
+bool is_written(const std::string& output) {
+  std::error_code error;
+  return output != "-" && fs::is_regular_file(output, error);
+}
+
 fs::path full_path(const std::string& path) {
   return fs::absolute(path).lexically_normal();
 }

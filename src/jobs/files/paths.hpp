@@ -11,6 +11,9 @@ bool is_folder(const std::string& path);
 /// Whether an output is a folder, or is to become one.
 bool names_folder(const std::string& output);
 
+/// Whether an output is there already, as a file.
+bool is_written(const std::string& output);
+
 /// Absolute, with no "." or "..", and with its links as they are.
 std::filesystem::path full_path(const std::string& path);
 

@@ -48,7 +48,8 @@ LiveControls::LiveControls(SharedChain chain, std::vector<Backend> backends, Bac
 void LiveControls::list_sliders() {
   sliders_.clear();
   for (std::size_t index = 0; index < chain_->size(); ++index) {
-    const auto& [filter, args] = (*chain_)[index];
+    const Filter& filter = (*chain_)[index].filter;
+    const Args& args = (*chain_)[index].args;
     const std::string name = filter.name.substr(filter.name.rfind('/') + 1);
     for (const Param& param : filter.params) {
       if (param.kind == Kind::choice || param.kind == Kind::text) continue;
@@ -147,8 +148,8 @@ LiveControls::Request LiveControls::press_key(int key) {
 
 void LiveControls::pan(std::size_t link, cv::Point2d heights) {
   const SharedChain before = chain_;
-  const auto& [filter, args] = (*before)[link];
-  const auto& [drag, wheel] = filter.gestures;
+  const Args& args = (*before)[link].args;
+  const auto& [drag, wheel] = (*before)[link].filter.gestures;
   if (!drag) return;
   const double units = drag->span / (wheel && args.real(*wheel) != 0 ? args.real(*wheel) : 1);
   set(link, drag->x, 0, args.real(drag->x) + heights.x * units, kGestureDigits);
@@ -215,8 +216,8 @@ LiveControls::Request LiveControls::handle(const WindowEvent& event, const ViewL
   return Request::none;
 }
 
-void LiveControls::reload() {
-  const ParsedChain fresh = parse_chain(to_string(*original_));
+void LiveControls::reload(const ParseOptions& options) {
+  const ParsedChain fresh = parse_chain(to_string(*original_), options);
   ParsedChain adjusted = fresh;
   for (std::size_t link = 0; link < adjusted.size(); ++link) {
     for (const auto& [name, value] : (*chain_)[link].args.given) {

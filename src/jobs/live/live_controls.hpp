@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "io/window.hpp"
-#include "jobs/executor_cache.hpp"
 #include "jobs/live/live_layout.hpp"
+#include "runtime/executor.hpp"
 
 namespace cvocl {
+
+/// Shared, since its address tells one chain from another. To change a chain, make a new one.
+using SharedChain = std::shared_ptr<const ParsedChain>;
 
 class LiveControls {
  public:
@@ -22,7 +25,7 @@ class LiveControls {
   Request handle(const WindowEvent& event, const ViewLayout& layout);
   /// Reads the chain's files again, and keeps the adjusted values that still fit. Throws UsageError, and then
   /// nothing has changed.
-  void reload();
+  void reload(const ParseOptions& options = {});
   /// Goes back to what last worked.
   void revert(SharedChain to_chain, Backend to_backend);
 

@@ -18,8 +18,15 @@ double median_of(std::deque<double> values) {
 
 }  // namespace
 
-LiveFeed::LiveFeed(Runner& runner, VideoInput& footage, VideoOutput* output, const Setting& first)
-    : footage_(footage), output_(output), wanted_(first), news_{.setting = first}, thread_([this, &runner] {
+LiveFeed::LiveFeed(Runner& runner, const FileJob& job, const FileTask& task, VideoInput& input,
+                   VideoOutputs* output, const Setting& first)
+    : input_(input),
+      output_(output),
+      job_(job),
+      task_(task),
+      wanted_(first),
+      news_{.setting = first},
+      thread_([this, &runner] {
         std::exception_ptr failure;
         try {
           runner.run([this](Worker& worker) { work(worker); });
@@ -36,7 +43,7 @@ void LiveFeed::want(const Setting& setting, bool paused) {
   if (setting != news_.refused) wanted_ = setting;
   paused_ = paused;
   // A frame that is being waited for has to come first, or no change would show during the pause.
-  if (!paused) footage_.pause(false);
+  if (!paused) input_.pause(false);
   changed_.notify_all();
 }
 
@@ -50,7 +57,7 @@ void LiveFeed::stop() {
     const std::scoped_lock lock(mutex_);
     if (stopping_) return;
     stopping_ = true;
-    if (!news_.ended) footage_.stop();
+    if (!news_.ended) input_.stop();
   }
   changed_.notify_all();
   thread_.join();
@@ -60,7 +67,7 @@ std::optional<bool> LiveFeed::wait_for_work() {
   std::unique_lock lock(mutex_);
   const auto moves = [&] { return news_.results == 0 || (output_ != nullptr && !paused_); };
   while (!stopping_ && !moves()) {
-    footage_.pause(true);
+    input_.pause(true);
     frame_times_.clear();
     if (wanted_ != news_.setting || runs_ < kRunsForTiming) return false;
     changed_.wait(lock);
@@ -68,11 +75,24 @@ std::optional<bool> LiveFeed::wait_for_work() {
   return stopping_ ? std::nullopt : std::optional(true);
 }
 
-Worker::Result LiveFeed::filter(Worker& worker, const Frame& frame, const cv::Mat& picture, Setting& used) {
+Sequence& LiveFeed::sequence_for(const Setting& setting) {
+  if (!pictures_) pictures_.emplace(job_.pictures, task_.fields, job_.read);
+  if (setting.chain != running_.chain) {
+    sequence_.emplace(std::make_shared<const Recipe>(*setting.chain, job_.recipe->wiring().options),
+                      &*pictures_);
+  } else if (setting.backend != running_.backend || output_ == nullptr) {
+    sequence_.emplace(SharedRecipe(sequence_->recipe()), &*pictures_);
+  }
+  running_ = setting;
+  return *sequence_;
+}
+
+FrameResult LiveFeed::filter(Worker& worker, const Frame& frame, const cv::Mat& picture, Setting& used) {
   const auto run = [&] {
-    return worker.filter(
-        used.chain, Shape::of(picture), frame.time, [&](cv::Mat& pixels) { picture.copyTo(pixels); },
-        used.backend);
+    FrameTask task = sequence_for(used).next(Shape::of(picture), frame.time,
+                                             [&](cv::Mat& pixels) { picture.copyTo(pixels); });
+    task.backend = used.backend;
+    return worker.filter(task);
   };
   std::unique_lock lock(mutex_);
   used = wanted_;
@@ -92,9 +112,9 @@ Worker::Result LiveFeed::filter(Worker& worker, const Frame& frame, const cv::Ma
   return run();
 }
 
-void LiveFeed::publish(const Setting& used, const cv::Mat& before, const Worker::Result& result,
+void LiveFeed::publish(const Setting& used, const cv::Mat& before, const FrameResult& result,
                        const Frame* fresh) {
-  const cv::Mat after = result.pixels.clone();
+  const cv::Mat after = result.images.back().clone();
   const FrameReport& report = result.report;
   const auto now = Stamp::Clock::now();
   const std::scoped_lock lock(mutex_);
@@ -107,7 +127,7 @@ void LiveFeed::publish(const Setting& used, const cv::Mat& before, const Worker:
   if (runs_ > 1 || used.chain != news_.setting.chain)
     figures.filter_ms[used.backend] = median_of(filter_times_);
   figures.fell_back.erase(used.backend);
-  if (used.backend != Backend::cpu && std::ranges::count(report.execution.stages, RanOn::cpu) > 0) {
+  if (used.backend != Backend::cpu && std::ranges::count(report.stages, RanOn::cpu) > 0) {
     figures.fell_back.insert(used.backend);
   }
   if (report.device != nullptr) figures.device = report.device->name;
@@ -120,7 +140,7 @@ void LiveFeed::publish(const Setting& used, const cv::Mat& before, const Worker:
     figures.fps = span > 0 ? (frame_times_.size() - 1) / span : figures.fps.value_or(0);
     const double latency = std::chrono::duration<double, std::milli>(now - stamp_of(*fresh).arrival).count();
     figures.latency_ms += (latency - figures.latency_ms) / std::min<std::size_t>(frame_times_.size(), 8);
-    figures.dropped = footage_.dropped();
+    figures.dropped = input_.dropped();
   }
   news_.before = before;
   news_.after = after;
@@ -134,15 +154,17 @@ void LiveFeed::work(Worker& worker) {
   cv::Mat picture;
   while (const std::optional<bool> fresh = wait_for_work()) {
     if (*fresh) {
-      frame = footage_.next();
+      frame = input_.next();
       if (!frame) return;
       picture = cv::Mat();
-      footage_.unpack(*frame, picture);
+      input_.unpack(*frame, picture);
     }
     Setting used;
-    const Worker::Result result = filter(worker, *frame, picture, used);
+    const FrameResult result = filter(worker, *frame, picture, used);
     publish(used, picture, result, *fresh ? &*frame : nullptr);
-    if (*fresh && output_ != nullptr) output_->write_picture(*frame, result.pixels);
+    if (!*fresh || output_ == nullptr) continue;
+    output_->write_own_files(*frame, result);
+    output_->write_in_order(*frame, result);
   }
 }
 

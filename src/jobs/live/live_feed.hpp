@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "jobs/live/live_view.hpp"
+#include "jobs/sequence.hpp"
 #include "jobs/video/video_output.hpp"
 
 namespace cvocl {
@@ -36,7 +37,8 @@ class LiveFeed {
   };
 
   /// A still has no `output`, and its frame is filtered again whenever the setting changes.
-  LiveFeed(Runner& runner, VideoInput& footage, VideoOutput* output, const Setting& first);
+  LiveFeed(Runner& runner, const FileJob& job, const FileTask& task, VideoInput& input, VideoOutputs* output,
+           const Setting& first);
   ~LiveFeed() { stop(); }
   LiveFeed(const LiveFeed&) = delete;
   LiveFeed& operator=(const LiveFeed&) = delete;
@@ -51,11 +53,18 @@ class LiveFeed {
   /// Returns whether a new frame is due, or else the last one again. None at the end.
   std::optional<bool> wait_for_work();
   /// With the wanted setting or, if that fails, the last good one.
-  Worker::Result filter(Worker& worker, const Frame& frame, const cv::Mat& picture, Setting& used);
-  void publish(const Setting& used, const cv::Mat& before, const Worker::Result& result, const Frame* fresh);
+  FrameResult filter(Worker& worker, const Frame& frame, const cv::Mat& picture, Setting& used);
+  Sequence& sequence_for(const Setting& setting);
+  void publish(const Setting& used, const cv::Mat& before, const FrameResult& result, const Frame* fresh);
 
-  VideoInput& footage_;
-  VideoOutput* output_;
+  VideoInput& input_;
+  VideoOutputs* output_;
+  const FileJob& job_;
+  const FileTask& task_;
+  /// Of the setting that ran last. Another starts afresh, with no frame before.
+  Setting running_;
+  std::optional<Pictures> pictures_;
+  std::optional<Sequence> sequence_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Setting wanted_;

@@ -6,6 +6,7 @@
 
 #include "io/interrupt.hpp"
 #include "io/video_format.hpp"
+#include "jobs/files/outline.hpp"
 #include "jobs/live/file_watch.hpp"
 #include "jobs/live/live_feed.hpp"
 #include "jobs/stopwatch.hpp"
@@ -85,7 +86,7 @@ class Session {
 
   void reload() {
     try {
-      controls_.reload();
+      controls_.reload(options_.parse);
       reloaded_ = true;
     } catch (const Error& error) {
       show_error(error.what());
@@ -136,90 +137,103 @@ class Session {
   Stopwatch since_current_;
 };
 
-LiveControls first_controls(const FileJob& job, const std::vector<Stage>& stages, Runner& runner) {
+LiveControls first_controls(const FileJob& job, const Graph& graph, Runner& runner) {
   const bool has_device = runner.choice().backend != Backend::cpu;
-  const bool needs_device = !runs_on_cpu(stages);
+  const bool needs_device = !graph.runs_on_cpu();
   std::vector backends{Backend::cpu, Backend::umat, Backend::tuned};
   if (!has_device || needs_device) backends = {has_device ? Backend::tuned : Backend::cpu};
   const bool device_is_faster =
       has_device && (!job.run.device.empty() || ocl::select_devices("").front().type != "cpu");
-  return {job.chain, backends,
+  return {std::make_shared<const ParsedChain>(job.chain()), backends,
           job.run.backend.value_or(needs_device || device_is_faster ? Backend::tuned : Backend::cpu)};
 }
 
-BackendChoice live_choice(const FileJob& job, const std::vector<Stage>& stages, const LiveOptions& options) {
+BackendChoice live_choice(const FileJob& job, const Graph& graph, const LiveOptions& options) {
   if (!options.may_use_opencl) return {Backend::cpu, "it was asked for"};
-  const bool required = job.run.backend.value_or(Backend::cpu) != Backend::cpu || !runs_on_cpu(stages);
+  const bool required = job.run.backend.value_or(Backend::cpu) != Backend::cpu || !graph.runs_on_cpu();
   return {Backend::tuned, "the window switches between backends", !required};
 }
 
 /// With the chain as it was left, which the window may not have shown yet.
-void write_last_picture(const FileJob& job, const FileTask& task, Runner& runner, VideoInput& footage,
-                        const LiveFeed::Setting& setting, FileResult& result) {
-  const cv::Mat& picture = footage.still().pixels;
+void write_last_picture(const FileJob& job, const FileTask& task, Runner& runner, VideoInput& input,
+                        Backend backend, FileResult& result) {
+  const cv::Mat& picture = input.still().pixels;
+  FrameTask frame = first_frame_of(job, task, Shape::of(picture));
+  frame.fill = [&](cv::Mat& pixels) { picture.copyTo(pixels); };
+  frame.backend = backend;
   runner.run([&](Worker& worker) {
-    const cv::Mat pixels = worker
-                               .filter(
-                                   setting.chain, Shape::of(picture), {},
-                                   [&](cv::Mat& input) { picture.copyTo(input); }, setting.backend)
-                               .pixels;
-    result.output = Shape::of(pixels);
-    VideoOutput output(job, task, footage, result.output);
-    output.write_picture({.tag = Stamp()}, pixels);
-    if (footage.still().page_count > 1)
-      result.warnings.emplace_back("only the page that was shown is written");
+    const FrameResult done = worker.filter(frame);
+    result.output = frame.graph->result();
+    VideoOutputs output(job, task, input, *frame.graph);
+    output.write_own_files({}, done);
+    output.write_in_order({.tag = Stamp()}, done);
+    if (input.still().page_count > 1) result.warnings.emplace_back("only the page that was shown is written");
     output.finish(result);
   });
+}
+
+void refuse_unshowable(const ParsedChain& chain) {
+  using enum Filter::Role;
+  for (const Link& link : chain) {
+    if (std::ranges::count(std::array{save, each, keep, project}, link.filter.role) == 0) continue;
+    throw UsageError(
+        fmt::format("{}: a window shows one picture for each frame; leave this step out, or give -o or "
+                    "--table in place of the window",
+                    place_of(link)));
+  }
 }
 
 }  // namespace
 
 FileResult run_live(FileJob& job, const FileTask& task, const LiveOptions& options) {
-  if (options.watch && files_of(*job.chain).empty()) {
+  refuse_unshowable(job.chain());
+  const bool records = !task.result().container.empty();
+  if (options.watch && files_of(job.chain()).empty()) {
     throw UsageError("--watch reloads a chain's files, and this chain has none; use --show");
   }
   // A missing camera is the likelier complaint, so it comes first.
   if (is_camera(task.input)) find_camera(task.input);
   const std::unique_ptr<Window> window = open_window("cvocl " + task.input);
   VideoSettings settings = job.video;
-  const bool is_still = !is_camera(task.input) && !is_video(task.input) && !settings.frames &&
-                        !settings.realtime && task.container.empty() &&
-                        !(is_test_input(task.input) && task.output.empty()) &&
-                        extension_of(task.input) != "gif";
+  const bool is_still =
+      !is_camera(task.input) && !is_video(task.input) && !settings.frames && !settings.realtime && !records &&
+      !(is_test_input(task.input) && task.output().empty()) && extension_of(task.input) != "gif";
   if (is_still) settings.duration.reset();
   // A video that is being written keeps every frame, and so plays as fast as the chain allows.
   settings.realtime |=
-      !is_still && (task.output.empty() || !(settings.frames || settings.duration || is_video(task.input)));
-  VideoInput footage(task.input, settings, job.read, !task.container.empty());
+      !is_still && (task.output().empty() || !(settings.frames || settings.duration || is_video(task.input)));
+  VideoInput input(task.input, settings, job.read, records);
 
-  FileResult result{.input = footage.upright_shape(), .pages = 1, .video = VideoResult()};
-  const std::vector<Stage> stages = bind_chain(*job.chain, result.input);
-  result.output = stages.back().output;
-  Runner runner(job.run, live_choice(job, stages, options), 1);
-  const LiveControls controls = first_controls(job, stages, runner);
-  warm_up(runner, job.chain, result.input, controls.backend);
-  std::optional<VideoOutput> output;
-  if (!is_still) output.emplace(job, task, footage, result.output);
+  FileResult result{.input = input.upright_shape(), .pages = 1, .video = VideoResult()};
+  FrameTask first = first_frame_of(job, task, result.input);
+  const Graph& graph = *first.graph;
+  result.output = graph.result();
+  Runner runner(job.run, live_choice(job, graph, options), 1);
+  const LiveControls controls = first_controls(job, graph, runner);
+  first.backend = controls.backend;
+  warm_up(runner, first);
+  std::optional<VideoOutputs> output;
+  if (!is_still) output.emplace(job, task, input, graph);
 
   const Stopwatch clock;
-  LiveFeed feed(runner, footage, output ? &*output : nullptr, {job.chain, controls.backend});
-  Session session(*window, feed, controls, options, footage.still().metadata, result.output.size(),
-                  !task.container.empty());
+  LiveFeed feed(runner, job, task, input, output ? &*output : nullptr, {controls.chain(), controls.backend});
+  Session session(*window, feed, controls, options, input.still().metadata, result.output.size(), records);
   const bool quit = session.run(is_still ? job.video.duration : std::nullopt);
   const LiveFeed::Setting last{session.controls().chain(), session.controls().backend};
   feed.stop();
 
   const LiveFeed::News news = feed.news();
-  job.chain = last == news.refused ? news.setting.chain : last.chain;
+  job.recipe = std::make_shared<const Recipe>(*(last == news.refused ? news.setting.chain : last.chain),
+                                              job.recipe->wiring().options);
   result.failure = news.failure;
   result.report = news.report;
 
-  const bool cut_off = interrupt_requested() || (quit && !is_still && !task.container.empty());
-  result.video = {news.frames, footage.dropped(), clock.seconds(), news.figures.latency_ms / 1000};
-  result.video->interrupted = cut_off && !footage.is_open_ended();
+  const bool cut_off = interrupt_requested() || (quit && !is_still && records);
+  result.video = {news.frames, input.dropped(), clock.seconds(), news.figures.latency_ms / 1000};
+  result.video->interrupted = cut_off && !input.is_open_ended();
   if (output) output->finish(result);
-  if (is_still && !task.output.empty() && !result.failure && !result.video->interrupted) {
-    write_last_picture(job, task, runner, footage, {job.chain, last.backend}, result);
+  if (is_still && !task.output().empty() && !result.failure && !result.video->interrupted) {
+    write_last_picture(job, task, runner, input, last.backend, result);
   }
   return result;
 }

@@ -15,6 +15,8 @@ struct LiveOptions {
   /// For what should outlast the window: snapshots' names, and compilers' messages.
   std::function<void(std::string_view)> tell;
   std::function<void(std::string_view)> warn;
+  /// For loading the chain again.
+  ParseOptions parse;
 };
 
 /// Shows a task in a window until the user quits or the frames end, and leaves the adjusted chain in `job`. A

@@ -6,7 +6,7 @@
 #include <opencv2/imgproc.hpp>
 #include <sstream>
 
-#include "jobs/video/conform.hpp"
+#include "jobs/video/conversions.hpp"
 
 namespace cvocl {
 namespace {
@@ -79,7 +79,7 @@ void paint(const cv::Mat& area, const cv::Mat& image) {
   const cv::Size size(std::clamp(cvRound(image.cols * scale), 1, area.cols),
                       std::clamp(cvRound(image.rows * scale), 1, area.rows));
   const cv::Point corner((area.cols - size.width) / 2, (area.rows - size.height) / 2);
-  conformed(image, {size.width, size.height, 3}, kTrack).copyTo(area({corner, size}));
+  HostConversion({{size.width, size.height, 3}}, kTrack).convert(image).copyTo(area({corner, size}));
 }
 
 void draw_split(cv::Mat& canvas, const cv::Rect& area, const cv::Mat& before, double divider) {

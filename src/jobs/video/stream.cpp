@@ -1,5 +1,6 @@
 #include "jobs/video/stream.hpp"
 
+#include <condition_variable>
 #include <cstdint>
 #include <limits>
 
@@ -35,12 +36,12 @@ class Turnstile {
 
 }  // namespace
 
-void run_stream(Runner& runner, FrameSource& source, FrameSink& sink, const SharedChain& chain,
-                const std::function<void(const Frame&, const FrameReport&)>& written) {
+void run_stream(Runner& runner, FrameSource& source, Sequence& sequence, const FrameSink& sink) {
   std::mutex source_mutex;
   std::int64_t taken = 0;
   bool ended = false;
-  Turnstile turnstile;
+  Turnstile to_filter;
+  Turnstile to_write;
   runner.run([&](Worker& worker) {
     while (true) {
       std::unique_lock lock(source_mutex);
@@ -49,17 +50,30 @@ void run_stream(Runner& runner, FrameSource& source, FrameSink& sink, const Shar
       ended = true;
       const std::optional<Frame> frame = source.next();
       if (!frame) return;
+      FrameTask task = sequence.next(frame->shape, frame->time, frame->fill);
       ended = false;
       const std::int64_t number = taken++;
       lock.unlock();
+      // Frames that depend on each other are still decoded and encoded side by side.
+      struct EarlierFrameFailed {};
+      if (sequence.needs_order()) {
+        task.fill = [&](cv::Mat& pixels) {
+          frame->fill(pixels);
+          if (!to_filter.wait_for(number)) throw EarlierFrameFailed();
+        };
+      }
       try {
-        const auto [pixels, report] = worker.filter(chain, frame->shape, frame->time, frame->fill);
-        if (!turnstile.wait_for(number)) return;
-        sink.write(*frame, pixels);
-        if (written) written(*frame, report);
-        turnstile.pass();
+        FrameResult result = worker.filter(task);
+        if (sequence.needs_order()) to_filter.pass();
+        if (sink.at_once) sink.at_once(*frame, result);
+        if (!to_write.wait_for(number)) return;
+        sink.in_order(*frame, result);
+        to_write.pass();
+      } catch (const EarlierFrameFailed&) {
+        return;
       } catch (...) {
-        turnstile.fail(number);
+        to_filter.fail(number);
+        to_write.fail(number);
         throw;
       }
     }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include "filters/yuv.hpp"
 #include "io/interrupt.hpp"
 #include "io/video_format.hpp"
+#include "runtime/executor.hpp"
 
 namespace cvocl {
 namespace {
@@ -64,7 +66,7 @@ VideoInput::VideoInput(const std::string& input, const VideoSettings& settings, 
   if (facts_.mirrored) upright_ = parse_chain("flip:h");
   if (facts_.degrees != 0) upright_.push_back(parse_chain(fmt::format("rotate:{}", facts_.degrees)).front());
   upright_shape_ =
-      upright_.empty() ? facts_.layout.picture : bind_chain(upright_, facts_.layout.picture).back().output;
+      upright_.empty() ? facts_.layout.picture : bind_chain(upright_, facts_.layout.picture).result();
   if (camera_ || settings.realtime) {
     pacer_ = std::make_unique<Pacer>([this] { return read_frame(); },
                                      camera_ ? Pacer::Clock::source : Pacer::Clock::stamps);
@@ -91,9 +93,10 @@ std::optional<std::size_t> VideoInput::frame_count() const {
   return count;
 }
 
-bool VideoInput::is_untouched_by(const ParsedChain& chain) const {
-  return upright_.empty() &&
-         std::ranges::all_of(chain, [](const Link& link) { return link.filter.name == "copy"; });
+bool VideoInput::is_untouched_in(const Graph& graph, Value value) const {
+  const std::vector<const Node*> path = graph.path_to(value);
+  return upright_.empty() && (path.empty() ? value : path.front()->input) == 0 &&
+         std::ranges::all_of(path, [](const Node* node) { return node->stage.is_identity; });
 }
 
 bool VideoInput::stopping() const {
@@ -155,7 +158,10 @@ void VideoInput::unpack(const Frame& frame, cv::Mat& picture) const {
   if (yuv) stored.create(frame.shape.size(), frame.shape.cv_type());
   frame.fill(yuv ? stored : rgb);
   if (yuv) yuv_to_rgb(stored, *yuv, rgb);
-  if (!upright_.empty()) make_executor(Backend::cpu, bind_chain(upright_, shape), nullptr)->run(rgb, picture);
+  if (upright_.empty()) return;
+  Ports ports{{{rgb}}, {{picture}}};
+  make_executor(Backend::cpu, bind_chain(upright_, shape), nullptr)->run(ports);
+  picture = ports.outputs.front().host;
 }
 
 void VideoInput::pause(bool paused) {

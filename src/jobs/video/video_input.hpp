@@ -2,9 +2,10 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 
+#include "graph/graph.hpp"
 #include "io/still.hpp"
-#include "jobs/executor_cache.hpp"
 #include "jobs/video/pacer.hpp"
 #include "jobs/video_settings.hpp"
 
@@ -14,7 +15,7 @@ namespace cvocl {
 /// they are stored: see facts() and upright_links().
 class VideoInput final : public FrameSource {
  public:
-  /// `keep_tracks` is for a job that writes a video. Throws IoError or UsageError.
+  /// `keep_tracks` is for a job that may write a video. Throws IoError or UsageError.
   VideoInput(const std::string& input, const VideoSettings& settings, const ReadOptions& read,
              bool keep_tracks);
   ~VideoInput() override;
@@ -41,8 +42,8 @@ class VideoInput final : public FrameSource {
   /// The stages that turn a picture as players would.
   [[nodiscard]] const ParsedChain& upright_links() const { return upright_; }
   [[nodiscard]] const Shape& upright_shape() const { return upright_shape_; }
-  /// Whether frames would come out of `chain` just as they are stored.
-  [[nodiscard]] bool is_untouched_by(const ParsedChain& chain) const;
+  /// Whether a value of the graph is the frames just as they are stored.
+  [[nodiscard]] bool is_untouched_in(const Graph& graph, Value value) const;
   /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.
   void unpack(const Frame& frame, cv::Mat& picture) const;
 

@@ -4,6 +4,7 @@
 
 #include "filters/yuv.hpp"
 #include "io/interrupt.hpp"
+#include "jobs/files/outline.hpp"
 #include "jobs/stopwatch.hpp"
 #include "jobs/video/stream.hpp"
 #include "jobs/video/video_output.hpp"
@@ -11,144 +12,148 @@
 namespace cvocl {
 namespace {
 
-/// The user's chain between the stages that come from the input's and the output's formats.
+/// The job's chain between the steps that come from the input's and the outputs' formats.
 struct Route {
-  ParsedChain chain;
-  std::size_t first_user_stage = 0;
-  /// Whether the chain takes frames as they are stored, and whether it gives them so.
+  SharedRecipe recipe;
+  /// Whether it takes frames as they are stored.
   bool takes_stored = false;
-  bool gives_stored = false;
 };
 
-Route route_for(const FileJob& job, const VideoInput& footage, const Shape& result,
-                const PixelLayout* output) {
-  // OpenCV has no kernels for most of these conversions, so there they stay outside the chain, on the host.
-  if (job.run.backend == Backend::umat) return {*job.chain, 0, footage.reader() == nullptr};
-  const PixelLayout& input = footage.facts().layout;
-  if (footage.is_untouched_by(*job.chain) && output != nullptr && *output == input) {
-    return {*job.chain, 0, true, true};
+Route route_for(const FileJob& job, const VideoInput& input, const Graph& graph, VideoOutputs& outputs) {
+  // OpenCV has no kernels for most of these conversions, so there they stay outside the graph, on the host.
+  if (job.run.backend == Backend::umat) return {job.recipe, input.reader() == nullptr};
+  outputs.take_stored_frames();
+  const PixelLayout& stored = input.facts().layout;
+  const Wiring& wiring = job.recipe->wiring();
+  if (wiring.outputs.size() == 1 && !wiring.options.numbers && wiring.pictures.empty() &&
+      wiring.carried.empty() && input.is_untouched_in(graph, wiring.outputs.front().value) &&
+      outputs.layout(0) != nullptr && *outputs.layout(0) == stored) {
+    return {job.recipe, true};
   }
-  Route route{footage.upright_links(), 0, true};
-  if (input.yuv) route.chain.insert(route.chain.begin(), {yuv_to_rgb_filter(input.picture, *input.yuv)});
-  route.first_user_stage = route.chain.size();
-  route.chain.insert(route.chain.end(), job.chain->begin(), job.chain->end());
-  if (output != nullptr && output->yuv && !result.has_alpha()) {
-    if (result.depth == Depth::f32) route.chain.push_back(parse_chain("depth:16").front());
-    route.chain.push_back({rgb_to_yuv_filter(*output->yuv)});
-    route.gives_stored = true;
+  WiringOptions options = wiring.options;
+  options.prologue = input.upright_links();
+  if (stored.yuv)
+    options.prologue.insert(options.prologue.begin(), {yuv_to_rgb_filter(stored.picture, *stored.yuv)});
+  for (std::size_t i = 0; i < wiring.outputs.size(); ++i) {
+    const PixelLayout* layout = outputs.layout(i);
+    options.epilogues.push_back(layout == nullptr ? ParsedChain()
+                                                  : steps_to_store(graph.shapes[wiring.outputs[i].value],
+                                                                   *layout, job.write.background));
   }
-  return route;
+  return {std::make_shared<const Recipe>(wiring.chain, options), true};
 }
 
-/// Both ends of the stream.
-class Ends final : public FrameSource, public FrameSink {
+/// A video's frames, converted and turned on the host.
+class UprightFrames final : public FrameSource {
  public:
-  Ends(VideoInput& footage, VideoOutput& output, const Route& route)
-      : footage_(footage), output_(output), route_(route) {}
-
-  [[nodiscard]] Shape shape() const {
-    return route_.takes_stored ? stored_shape(footage_.facts().layout) : footage_.upright_shape();
-  }
+  explicit UprightFrames(VideoInput& input) : input_(input) {}
 
   std::optional<Frame> next() override {
-    std::optional<Frame> frame = footage_.next();
-    if (!frame || route_.takes_stored) return frame;
-    return Frame{shape(), frame->time,
-                 [this, stored = *frame](cv::Mat& pixels) { footage_.unpack(stored, pixels); }, frame->tag};
+    const std::optional<Frame> frame = input_.next();
+    if (!frame) return std::nullopt;
+    return Frame{input_.upright_shape(), frame->time,
+                 [this, stored = *frame](cv::Mat& pixels) { input_.unpack(stored, pixels); }, frame->tag};
   }
-
-  void write(const Frame& frame, const cv::Mat& pixels) override {
-    const Stopwatch clock;
-    route_.gives_stored ? output_.write_stored(frame, pixels) : output_.write_picture(frame, pixels);
-    write_seconds += clock.seconds();
-  }
-
-  double write_seconds = 0;
 
  private:
-  VideoInput& footage_;
-  VideoOutput& output_;
-  const Route& route_;
+  VideoInput& input_;
 };
 
-int workers_for(const FileJob& job, const FileTask& task, const VideoInput& footage) {
-  if (task.format != nullptr) return 1;
+bool takes_one_frame(const FileJob& job, const FileTask& task) {
+  return !StillOutputs(job, task, {}, nullptr).need_all_frames();
+}
+
+int workers_for(const FileJob& job, const FileTask& task, const VideoInput& input) {
+  if (takes_one_frame(job, task)) return 1;
   // More frames in flight would only add to the lag.
-  if (footage.drops_frames()) return job.jobs.value_or(1);
+  if (input.drops_frames()) return job.jobs.value_or(1);
+  if (std::ranges::any_of(task.outputs, &OutputName::is_per_frame))
+    return job.jobs.value_or(usable_cores() + 1);
   // On an H200, three fill the link both ways, and each more takes 25 ms to pin its 4K buffers.
   return job.jobs.value_or(std::clamp(usable_cores() + 1, 3, 4));
 }
 
-void stream(const FileJob& job, const FileTask& task, const VideoProgress& progress, VideoInput& footage,
-            VideoOutput& output, FileResult& result) {
-  const Route route = route_for(job, footage, result.output, output.layout());
-  const auto chain = std::make_shared<const ParsedChain>(route.chain);
-  Ends ends(footage, output, route);
-  Runner runner(job.run, choose_video_backend(job, task, footage), workers_for(job, task, footage));
+void stream(const FileJob& job, const FileTask& task, const VideoProgress& progress, VideoInput& input,
+            const FrameTask& first, VideoOutputs& outputs, FileResult& result) {
+  const Route route = route_for(job, input, *first.graph, outputs);
+  RunSettings settings = job.run;
+  settings.one_device = !job.recipe->wiring().carried.empty();
+  Runner runner(settings, choose_video_backend(job, task, input, first.graph), workers_for(job, task, input));
   runner.choice();
-  if (footage.drops_frames()) warm_up(runner, chain, ends.shape());
+  Pictures pictures(job.pictures, task.fields, job.read);
+  const Shape shape = route.takes_stored ? stored_shape(input.facts().layout) : input.upright_shape();
+  if (input.drops_frames())
+    warm_up(runner, Sequence(route.recipe, &pictures, input.upright_shape().size()).next(shape, {}, {}));
+  Sequence sequence(route.recipe, &pictures, input.upright_shape().size());
 
-  progress.started(footage.frames_to_filter());
+  progress.started(input.frames_to_filter());
   VideoResult& video = result.video.value();
   const Stopwatch clock;
-  const auto written = [&](const Frame& frame, const FrameReport& report) {
+  const auto in_order = [&](const Frame& frame, FrameResult& done) {
+    const Stopwatch writing;
+    outputs.write_in_order(frame, done);
+    result.encode_seconds += writing.seconds();
     const double latency =
         std::chrono::duration<double>(Stamp::Clock::now() - stamp_of(frame).arrival).count();
     video.latency_seconds += (latency - video.latency_seconds) / ++video.frames;
-    video.dropped = footage.dropped();
+    video.dropped = input.dropped();
     video.seconds = clock.seconds();
-    const auto stages = report.execution.stages.begin() + route.first_user_stage;
-    result.report = {report.backend,
-                     report.device,
-                     {{stages, stages + job.chain->size()}, report.execution.strips},
-                     result.report.decode_seconds + report.decode_seconds,
-                     result.report.filter_seconds + report.filter_seconds};
-    result.encode_seconds = ends.write_seconds;
-    add_warnings(result.warnings, report.execution.notes);
-    progress.frame_done();
+    result.add(done, std::nullopt, FramePlace{frame.time.frame, stamp_of(frame).seconds});
+    progress.frame_done(result.rows);
   };
-  run_stream(runner, ends, ends, chain, written);
+  UprightFrames upright(input);
+  run_stream(
+      runner, route.takes_stored ? static_cast<FrameSource&>(input) : upright, sequence,
+      {in_order, [&](const Frame& frame, FrameResult& done) { outputs.write_own_files(frame, done); }});
+  add_warnings(result.warnings, pictures.warnings());
+  const std::optional<FrameTask> last =
+      interrupt_requested() && !input.is_open_ended() ? std::nullopt : sequence.after_last();
+  if (!last) return;
+  runner.run([&](Worker& worker) {
+    if (worker.index() > 0) return;
+    FrameResult done = worker.filter(*last);
+    outputs.write_projected(done);
+    result.add(done, std::nullopt, std::nullopt);
+  });
 }
 
 }  // namespace
 
-BackendChoice choose_video_backend(const FileJob& job, const FileTask& task, const VideoInput& footage) {
+BackendChoice choose_video_backend(const FileJob& job, const FileTask& task, const VideoInput& input,
+                                   const SharedGraph& graph) {
   // About 20 seconds of 1080p. By then transfers are pinned and overlap, and the codecs want the CPU's cores.
   constexpr double kLongVideoBytes = 4e9;
-  const Shape& shape = footage.upright_shape();
-  std::optional<std::size_t> frames = footage.frames_to_filter();
-  if (task.format != nullptr) frames = 1;
-  BackendChoice choice = choose_backend(
-      job.run.backend, {*job.chain, bind_chain(*job.chain, shape), frames, !job.run.device.empty()});
-  const bool is_long = double(frames.value_or(0)) * shape.bytes() > kLongVideoBytes;
+  const std::optional<std::size_t> frames = takes_one_frame(job, task) ? 1 : input.frames_to_filter();
+  BackendChoice choice = choose_backend(job.run.backend, {graph, frames, !job.run.device.empty()});
+  const bool is_long = double(frames.value_or(0)) * input.upright_shape().bytes() > kLongVideoBytes;
   if (!choice.automatic || choice.backend != Backend::cpu || !is_long || gpu_nodes().empty()) return choice;
   return {Backend::tuned, "a long video repays OpenCL's start-up", true, true};
 }
 
-void warm_up(Runner& runner, const SharedChain& chain, const Shape& shape, std::optional<Backend> backend) {
-  runner.run([&](Worker& worker) {
-    worker.filter(
-        chain, shape, {}, [](cv::Mat& pixels) { pixels.setTo(0); }, backend);
-  });
+void warm_up(Runner& runner, FrameTask task) {
+  task.fill = [](cv::Mat& pixels) { pixels.setTo(0); };
+  task.history = nullptr;
+  runner.run([&](Worker& worker) { worker.filter(task); });
 }
 
 FileResult run_video(const FileJob& job, const FileTask& task, const VideoProgress& progress) {
   FileResult result{.pages = 1, .video = VideoResult()};
-  std::optional<VideoInput> footage;
-  std::optional<VideoOutput> output;
+  std::optional<VideoInput> input;
+  std::optional<VideoOutputs> outputs;
   try {
-    footage.emplace(task.input, job.video, job.read, !task.container.empty());
-    result.input = footage->upright_shape();
-    result.output = bind_chain(*job.chain, result.input).back().output;
-    output.emplace(job, task, *footage, result.output);
-    stream(job, task, progress, *footage, *output, result);
+    input.emplace(task.input, job.video, job.read, true);
+    result.input = input->upright_shape();
+    const FrameTask first = first_frame_of(job, task, result.input);
+    result.output = first.graph->result();
+    outputs.emplace(job, task, *input, *first.graph);
+    stream(job, task, progress, *input, first, *outputs, result);
   } catch (const std::exception&) {
     // Ctrl-C also ends the other programs of a pipe, whose leaving is then no failure.
     if (!interrupt_requested()) result.failure = std::current_exception();
   }
-  const bool is_recording = footage && footage->is_open_ended() && result.video->frames > 0;
+  const bool is_recording = input && input->is_open_ended() && result.video->frames > 0;
   result.video->interrupted = interrupt_requested() && !is_recording;
-  if (output) output->finish(result);
+  if (outputs) outputs->finish(result);
   return result;
 }
 

@@ -10,16 +10,18 @@ namespace cvocl {
 struct VideoProgress {
   /// With the number of frames, where that is known.
   std::function<void(std::optional<std::size_t>)> started;
-  std::function<void()> frame_done;
+  /// It may take the rows that have gathered.
+  std::function<void(std::vector<PlacedRow>& rows)> frame_done;
 };
 
 /// Filters a task's frames. Whatever goes wrong is in the result, and so is the file that it left.
 FileResult run_video(const FileJob& job, const FileTask& task, const VideoProgress& progress);
 
-BackendChoice choose_video_backend(const FileJob& job, const FileTask& task, const VideoInput& footage);
+/// `graph` is the job's for the upright frames.
+BackendChoice choose_video_backend(const FileJob& job, const FileTask& task, const VideoInput& input,
+                                   const SharedGraph& graph);
 
-/// Compiles the kernels on a blank frame, so that a source that does not wait loses no frames to that.
-void warm_up(Runner& runner, const SharedChain& chain, const Shape& shape,
-             std::optional<Backend> backend = {});
+/// Compiles a task's kernels on a blank frame, so that a source that does not wait loses no frames to that.
+void warm_up(Runner& runner, FrameTask task);
 
 }  // namespace cvocl

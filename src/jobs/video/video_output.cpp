@@ -3,89 +3,102 @@
 #include <algorithm>
 #include <cmath>
 
-#include "filters/yuv.hpp"
 #include "io/output_file.hpp"
-#include "jobs/video/conform.hpp"
 
 namespace cvocl {
-namespace {
 
-bool swaps_rows_and_columns(const ParsedChain& chain, const VideoInput& footage) {
-  double degrees = footage.facts().degrees;
-  for (const Link& link : chain) degrees += link.filter.name == "rotate" ? link.args.real("degrees") : 0;
-  return std::lround(degrees / 90) % 2 != 0;
-}
-
-}  // namespace
-
-VideoOutput::VideoOutput(const FileJob& job, const FileTask& task, VideoInput& footage, const Shape& result)
-    : job_(job), task_(task), footage_(footage) {
-  if (task.container.empty()) return;
-  Shape picture = result.has_alpha() ? result.as_colour() : result;
-  if (picture.depth == Depth::f32) picture.depth = Depth::u16;
-  writer_ = video_module().write({.path = task.output,
-                                  .descriptor = standard_output(),
-                                  .format = task.container,
-                                  .codec = job.video.codec,
-                                  .quality = job.write.quality,
-                                  .strip = job.write.strip,
-                                  .picture = picture,
-                                  .transposed = swaps_rows_and_columns(*job.chain, footage),
-                                  .unchanged = footage.is_untouched_by(*job.chain),
-                                  .fps = footage.facts().fps,
-                                  .live = footage.drops_frames()},
-                                 footage.reader());
-}
-
-void VideoOutput::write_stored(const Frame& frame, const cv::Mat& pixels) {
-  writer_->write(stamp_of(frame), pixels);
-}
-
-void VideoOutput::write_picture(const Frame& frame, const cv::Mat& picture) {
-  if (task_.format != nullptr && first_picture_.empty()) {
-    first_picture_ = picture.clone();
-    footage_.stop();
+VideoOutputs::VideoOutputs(const FileJob& job, const FileTask& task, VideoInput& input, const Graph& graph)
+    : input_(input), stills_(job, task, input.still().metadata, nullptr) {
+  bool with_tracks = false;
+  for (std::size_t i = 0; i < task.outputs.size(); ++i) {
+    if (task.outputs[i].container.empty()) continue;
+    const Wiring::Output& output = graph.wiring->outputs[i];
+    const Shape& result = graph.shapes[output.value];
+    const std::optional<std::string> path = path_to_write(job, task.outputs[i], 0, result.size());
+    existing_ += path ? 0 : 1;
+    if (!path) continue;
+    Shape picture = result.has_alpha() ? result.as_colour() : result;
+    if (picture.depth == Depth::f32) picture.depth = Depth::u16;
+    double degrees = input.facts().degrees;
+    for (const Node* node : graph.path_to(output.value)) degrees += node->stage.turn_degrees;
+    std::unique_ptr<VideoWriter> writer =
+        video_module().write({.path = *path,
+                              .descriptor = standard_output(),
+                              .format = task.outputs[i].container,
+                              .codec = job.video.codec,
+                              .quality = job.write.quality,
+                              .strip = job.write.strip,
+                              .picture = picture,
+                              .transposed = std::lround(degrees / 90) % 2 != 0,
+                              .unchanged = input.is_untouched_in(graph, output.value),
+                              .fps = input.facts().fps,
+                              .live = input.drops_frames(),
+                              .has_gaps = !output.conditions.empty()},
+                             input.reader());
+    with_tracks |= output.conditions.empty();
+    const PixelLayout layout = writer->layout();
+    videos_.emplace(i, Video{std::move(writer), {layout, job.write.background}});
   }
-  if (!writer_) return;
-  const auto& [shape, yuv] = writer_->layout();
-  const cv::Mat fitted = conformed(picture, shape, job_.write.background);
-  if (yuv) rgb_to_yuv(fitted, *yuv, planes_);
-  write_stored(frame, yuv ? planes_ : fitted);
+  if (!with_tracks && input.reader() != nullptr) input.reader()->drop_tracks();
 }
 
-void VideoOutput::finish(FileResult& result) {
+const PixelLayout* VideoOutputs::layout(std::size_t output) const {
+  const auto found = videos_.find(output);
+  return found == videos_.end() ? nullptr : &found->second.writer->layout();
+}
+
+void VideoOutputs::write_in_order(const Frame& frame, const FrameResult& result) {
+  stills_.collect(result, false);
+  if (!need_all_frames()) input_.stop();
+  for (auto& [output, video] : videos_) {
+    const cv::Mat& image = result.images[output];
+    Stamp stamp = stamp_of(frame);
+    video.gap_ticks += image.empty() ? stamp.length_ticks : 0;
+    stamp.ticks -= video.gap_ticks;
+    if (!image.empty()) video.writer->write(stamp, stored_ ? image : video.conversion.convert(image));
+  }
+}
+
+void VideoOutputs::write_projected(const FrameResult& result) {
+  stills_.write_own_files(result, 0);
+  stills_.collect(result, false);
+}
+
+void VideoOutputs::finish_video(VideoWriter& writer, bool read_to_end, FileResult& result) const {
   using enum VideoWriter::Ending;
   VideoResult& video = result.video.value();
-  const bool read_to_end = footage_.come_to_rest();
-  if (!result.failure)
-    add_warnings(result.warnings,
-                 footage_.reader() != nullptr ? footage_.reader()->warnings() : footage_.still().warnings);
+  video.encoding = writer.encoding();
+  add_warnings(result.warnings, writer.warnings());
+  // A recording is as whole as it will ever be.
+  const bool unfinished = (result.failure || video.interrupted) && !input_.is_open_ended();
+  std::string file;
   try {
-    if (!first_picture_.empty() && !result.failure) {
-      if (footage_.frame_count() != 1 && !footage_.is_open_ended()) {
-        result.warnings.emplace_back(
-            "only the first frame is written to an image; .mp4, .mkv and .gif hold them all");
-      }
-      WriteOptions options = job_.write;
-      options.format = task_.format;
-      add_warnings(result.warnings,
-                   write_still(task_.output, first_picture_, footage_.still().metadata, options));
-      video.file = task_.output;
-    }
-    if (!writer_) return;
-    video.encoding = writer_->encoding();
-    add_warnings(result.warnings, writer_->warnings());
-    // A recording is as whole as it will ever be.
-    const bool unfinished = (result.failure || video.interrupted) && !footage_.is_open_ended();
-    video.file = writer_->finish(unfinished ? abandoned : read_to_end ? whole : stopped);
+    file = writer.finish(unfinished ? abandoned : read_to_end ? whole : stopped);
   } catch (const IoError&) {
     if (!result.failure) result.failure = std::current_exception();
     try {
-      if (writer_) video.file = writer_->finish(abandoned);
+      file = writer.finish(abandoned);
     } catch (const IoError&) {
-      video.file.clear();
+      file.clear();
     }
   }
+  if (!file.empty()) result.written.push_back(video.file = file);
+}
+
+void VideoOutputs::finish(FileResult& result) {
+  const bool read_to_end = input_.come_to_rest();
+  result.existing += existing_;
+  if (!result.failure) {
+    add_warnings(result.warnings,
+                 input_.reader() != nullptr ? input_.reader()->warnings() : input_.still().warnings);
+    try {
+      stills_.finish(input_.is_open_ended() ? 1 : input_.frame_count(), result);
+    } catch (const IoError&) {
+      result.failure = std::current_exception();
+    }
+  }
+  if (!result.written.empty()) result.video.value().file = result.written.back();
+  for (auto& video : videos_) finish_video(*video.second.writer, read_to_end, result);
 }
 
 }  // namespace cvocl

@@ -1,33 +1,50 @@
 #pragma once
 
-#include "jobs/files/file_job.hpp"
+#include "jobs/files/still_outputs.hpp"
+#include "jobs/video/conversions.hpp"
 #include "jobs/video/video_input.hpp"
 
 namespace cvocl {
 
-/// Where a task's frames go: a video, a still that takes the first of them, or nowhere.
-class VideoOutput {
+/// Where the frames of a task go: into videos, into images, or nowhere.
+class VideoOutputs {
  public:
-  /// `result` is what the job's chain gives. `footage` must outlive it.
-  VideoOutput(const FileJob& job, const FileTask& task, VideoInput& footage, const Shape& result);
+  /// `graph` is the job's for the upright frames. `input` must keep its tracks, and outlive it.
+  VideoOutputs(const FileJob& job, const FileTask& task, VideoInput& input, const Graph& graph);
 
-  /// Null unless it is a video.
-  [[nodiscard]] const PixelLayout* layout() const { return writer_ ? &writer_->layout() : nullptr; }
-  /// Pixels that are in that layout already.
-  void write_stored(const Frame& frame, const cv::Mat& pixels);
-  /// Any image, which is made to fit on the host.
-  void write_picture(const Frame& frame, const cv::Mat& picture);
+  /// Null unless that output is a video.
+  [[nodiscard]] const PixelLayout* layout(std::size_t output) const;
+  /// From now on the images for videos come in their layouts. Otherwise they are made to fit on the host.
+  void take_stored_frames() { stored_ = true; }
+  [[nodiscard]] bool need_all_frames() const { return stills_.need_all_frames(); }
 
-  /// Ends the file, whatever `result` says has happened, and adds its name, its warnings and its failure.
+  /// Any thread may call the first at any time. The second is called in the frames' order.
+  void write_own_files(const Frame& frame, const FrameResult& result) {
+    stills_.write_own_files(result, frame.time.frame);
+  }
+  void write_in_order(const Frame& frame, const FrameResult& result);
+  /// What follows `project`.
+  void write_projected(const FrameResult& result);
+
+  /// Ends the files, whatever `result` says has happened, and adds their names, warnings and failure.
   void finish(FileResult& result);
 
  private:
-  const FileJob& job_;
-  const FileTask& task_;
-  VideoInput& footage_;
-  std::unique_ptr<VideoWriter> writer_;
-  cv::Mat first_picture_;
-  cv::Mat planes_;
+  struct Video {
+    std::unique_ptr<VideoWriter> writer;
+    HostConversion conversion;
+    /// The length of the frames that were passed over.
+    std::int64_t gap_ticks = 0;
+  };
+
+  void finish_video(VideoWriter& writer, bool read_to_end, FileResult& result) const;
+
+  VideoInput& input_;
+  StillOutputs stills_;
+  /// By the wiring's output.
+  std::map<std::size_t, Video> videos_;
+  std::size_t existing_ = 0;
+  bool stored_ = false;
 };
 
 }  // namespace cvocl

@@ -8,7 +8,6 @@
 #include "core/error.hpp"
 #include "ocl/device.hpp"
 #include "ocl/timing.hpp"
-#include "runtime/backend_choice.hpp"
 #include "tools/compare/differences.hpp"
 
 namespace cvocl::tools {
@@ -16,42 +15,41 @@ namespace {
 
 struct Contender {
   BackendResult result;
-  std::unique_ptr<Executor> executor;
+  FrameRun run;
 };
 
-Contender warm_up(Backend backend, const std::vector<Stage>& stages, const cv::Mat& input,
-                  ocl::Device& device, const PlanOptions& options) {
+Contender warm_up(Backend backend, const SharedGraph& graph, const Ports& ports, ocl::Device& device,
+                  const PlanOptions& options) {
   Contender contender{.result = {.backend = backend}};
   BackendResult& result = contender.result;
-  result.first_run_ms = elapsed_ms([&] {
-    contender.executor = make_executor(backend, stages, &device, options);
-    contender.executor->run(input, result.output);
-  });
-  const std::vector<RanOn> places =
-      backend == Backend::cpu ? std::vector(stages.size(), RanOn::cpu) : contender.executor->observe();
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    result.stages.push_back(
-        {.name = stages[i].name, .ran_on = places.at(i), .tolerance = stages[i].tolerance});
+  result.first_run_ms =
+      elapsed_ms([&] { contender.run = run_once(backend, graph, ports, &device, options); });
+  contender.run.upload();
+  const std::vector<RanOn> places = contender.run.executor->observe();
+  for (std::size_t i = 0; i < graph->nodes.size(); ++i) {
+    const Stage& stage = graph->nodes[i].stage;
+    result.stages.push_back({.name = stage.name, .ran_on = places.at(i), .tolerance = stage.tolerance});
   }
   return contender;
 }
 
 /// Its times: compute, and on a device also upload, download, total and events.
-Trial trial_of(Contender& contender, const cv::Mat& input) {
-  Executor& executor = *contender.executor;
+Trial trial_of(Contender& contender) {
+  FrameRun& run = contender.run;
+  Executor& executor = *run.executor;
   const auto compute_ms = [&executor] {
     return elapsed_ms([&] {
-      executor.compute({});
+      executor.compute();
       executor.finish();
     });
   };
   if (contender.result.backend == Backend::cpu) return [=] { return std::vector{compute_ms()}; };
   // The last run's pixels are the ones checked, so a fault that needs reused buffers shows too.
-  return [=, &executor, &input, &output = contender.result.output] {
-    const double upload = elapsed_ms([&] { executor.upload(input); });
+  return [=, &executor, &run] {
+    const double upload = elapsed_ms([&] { run.upload(); });
     const double compute = compute_ms();
-    const double download = elapsed_ms([&] { executor.download(output); });
-    const double by_events = ocl::time_on_device([&] { executor.compute({}); });
+    const double download = elapsed_ms([&] { run.download(); });
+    const double by_events = ocl::time_on_device([&] { executor.compute(); });
     return std::vector{compute, upload, download, upload + compute + download, by_events};
   };
 }
@@ -67,22 +65,27 @@ void store_timings(const std::vector<Timing>& timings, BackendResult& row) {
 
 std::vector<BackendResult> time_backends(const CompareRequest& request, ocl::Device& device,
                                          const PlanOptions& options) {
-  const std::vector<Stage>& baseline = request.against.empty() ? request.stages : request.against;
+  const SharedGraph& baseline = request.against ? request.against : request.graph;
+  const Ports baseline_ports =
+      request.against ? ports_for(*baseline, request.ports.inputs.front()) : request.ports;
   std::vector<Contender> contenders;
   for (const Backend backend : {Backend::cpu, Backend::umat, Backend::tuned}) {
     const bool tuned = backend == Backend::tuned;
-    if (!tuned && !runs_on_cpu(baseline)) continue;
+    if (!tuned && !baseline->runs_on_cpu()) continue;
     if (request.progress) request.progress(fmt::format("warming up {}", to_string(backend)), 0);
-    contenders.push_back(warm_up(backend, tuned ? request.stages : baseline, request.input, device, options));
+    contenders.push_back(warm_up(backend, tuned ? request.graph : baseline,
+                                 tuned ? request.ports : baseline_ports, device, options));
   }
   std::vector<Trial> trials;
   trials.reserve(contenders.size());
-  for (Contender& contender : contenders) trials.push_back(trial_of(contender, request.input));
+  for (Contender& contender : contenders) trials.push_back(trial_of(contender));
   const std::vector<std::vector<Timing>> timings = sample_in_turns(trials, request.effort, request.progress);
 
   std::vector<BackendResult> rows;
   for (std::size_t i = 0; i < contenders.size(); ++i) {
     BackendResult row = contenders[i].result;
+    row.ports = contenders[i].run.ports;
+    row.output = contenders[i].run.result();
     store_timings(timings[i], row);
     if (i > 0 && row.cpu_stages().empty()) {
       row.speedup = rows.front().compute.median / row.compute.median;
@@ -96,12 +99,12 @@ std::vector<BackendResult> time_backends(const CompareRequest& request, ocl::Dev
 std::vector<std::string> check_stages(const CompareRequest& request, ocl::Device& device,
                                       const PlanOptions& options, std::vector<BackendResult>& rows) {
   BackendResult& tuned = rows.back();
-  const cv::Mat cpu = rows.size() > 1 && request.against.empty() ? rows.front().output : cv::Mat();
-  const Parity parity = check_parity(request.stages, request.input, tuned.output, device, options, cpu);
-  std::vector<std::string> faults;
+  const Ports* cpu = rows.size() > 1 && !request.against ? &rows.front().ports : nullptr;
+  const Parity parity = check_parity(request.graph, tuned.ports, device, options, cpu);
+  std::vector<std::string> faults = parity.wrong_columns;
   for (std::size_t i = 0; i < tuned.stages.size(); ++i) {
     StageResult& stage = tuned.stages[i];
-    stage.difference = parity.stages[i];
+    stage.difference = parity.nodes[i];
     if (stage.difference && !stage.difference->within_tolerance) {
       faults.push_back(fmt::format("stage {} ({}) is off by up to {:.3g} levels, and may be off by {:.3g}",
                                    i + 1, stage.name, stage.difference->max_levels, stage.tolerance.levels));
@@ -112,18 +115,18 @@ std::vector<std::string> check_stages(const CompareRequest& request, ocl::Device
 }
 
 /// Another chain may round otherwise, so it gets at least one level.
-Tolerance tolerance_against(const std::vector<Stage>& against) {
-  Tolerance tolerance = against.back().tolerance;
+Tolerance tolerance_against(const Graph& against) {
+  Tolerance tolerance = against.nodes.empty() ? Tolerance() : against.nodes.back().stage.tolerance;
   tolerance.levels = std::max(tolerance.levels, 1.0);
   return tolerance;
 }
 
 void check_against(const CompareRequest& request) {
-  if (!runs_on_cpu(request.against)) {
+  if (!request.against->runs_on_cpu()) {
     throw UsageError("--against is the CPU's baseline, so it takes built-in filters only");
   }
-  const Shape& ours = request.stages.back().output;
-  const Shape& theirs = request.against.back().output;
+  const Shape& ours = request.graph->result();
+  const Shape& theirs = request.against->result();
   if (!are_comparable(ours, theirs)) {
     throw UsageError(
         fmt::format("the chain gives {} and --against gives {}; their size, depth and alpha must agree",
@@ -151,9 +154,9 @@ bool Comparison::within_tolerance() const {
 }
 
 Comparison compare(const CompareRequest& request) {
-  const bool has_against = !request.against.empty();
+  const bool has_against = request.against != nullptr;
   if (has_against) check_against(request);
-  const Tolerance tolerance = has_against ? tolerance_against(request.against) : Tolerance();
+  const Tolerance tolerance = has_against ? tolerance_against(*request.against) : Tolerance();
 
   Comparison comparison{.cpu_threads = cv::getNumThreads()};
   for (const ocl::DeviceInfo& info : request.devices) {

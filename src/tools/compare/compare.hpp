@@ -13,7 +13,7 @@ namespace cvocl::tools {
 struct StageResult {
   std::string name;
   RanOn ran_on = RanOn::cpu;
-  /// For `tuned`: Parity::stages, and the tolerance that it was held to.
+  /// For `tuned`: Parity::nodes, and the tolerance that it was held to.
   std::optional<Difference> difference;
   Tolerance tolerance;
 };
@@ -29,6 +29,8 @@ struct BackendResult {
   /// With compiling and allocating.
   double first_run_ms = 0;
   std::vector<StageResult> stages;
+  /// Of the last run, with the chain's result in `output`.
+  Ports ports;
   cv::Mat output;
   /// From the reference. None for the row that is the reference.
   std::optional<Difference> difference;
@@ -62,10 +64,11 @@ struct Comparison {
 };
 
 struct CompareRequest {
-  std::vector<Stage> stages;
-  /// If not empty, what `cpu` and `umat` run in place of `stages`.
-  std::vector<Stage> against;
-  cv::Mat input;
+  SharedGraph graph;
+  /// If not null, what `cpu` and `umat` run in its place. It takes only the frame.
+  SharedGraph against;
+  /// The graph's inputs, in host memory.
+  Ports ports;
   std::vector<ocl::DeviceInfo> devices;
   std::function<PlanOptions(const ocl::DeviceInfo&)> plan_options = [](auto&) { return PlanOptions(); };
   Effort effort;

@@ -50,7 +50,7 @@ JobRace race_job(FileJob job, std::span<const FileTask> tasks, int runs,
       try {
         run_files(job, tasks, [&](const FileTask& task, const FileResult& result) {
           file_done();
-          record(*job.chain, result, row);
+          record(job.chain(), result, row);
           if (result.failure && row.backend == Backend::tuned) race.failures[task.input] = result.failure;
         });
       } catch (const DeviceError& error) {

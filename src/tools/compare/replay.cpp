@@ -1,21 +1,30 @@
 #include "tools/compare/replay.hpp"
 
+#include <algorithm>
 #include <numeric>
 
+#include "filters/user/user_filter.hpp"
 #include "io/interrupt.hpp"
+#include "jobs/sequence.hpp"
 #include "tools/compare/differences.hpp"
 
 namespace cvocl::tools {
 namespace {
 
 /// The first backend's results become `reference`.
-Replay replay_on(Worker& worker, Backend backend, const SharedChain& chain,
-                 std::span<const CapturedFrame> frames, int rounds, std::vector<cv::Mat>& reference) {
+Replay replay_on(Worker& worker, Backend backend, const SharedRecipe& recipe, const FileJob& job,
+                 const FileTask& task, std::span<const CapturedFrame> frames, int rounds,
+                 std::vector<cv::Mat>& reference) {
+  std::optional<Pictures> pictures;
+  std::optional<Sequence> sequence;
   const auto filter = [&](const CapturedFrame& frame) {
     throw_if_interrupted();
-    return worker.filter(
-        chain, Shape::of(frame.pixels), frame.time, [&](cv::Mat& pixels) { frame.pixels.copyTo(pixels); },
-        backend);
+    if (&frame == &frames.front())
+      sequence.emplace(recipe, &pictures.emplace(job.pictures, task.fields, job.read));
+    FrameTask next = sequence->next(Shape::of(frame.pixels), frame.time,
+                                    [&](cv::Mat& pixels) { frame.pixels.copyTo(pixels); });
+    next.backend = backend;
+    return worker.filter(next);
   };
   Replay result{backend};
   const bool is_reference = reference.empty();
@@ -23,7 +32,8 @@ Replay replay_on(Worker& worker, Backend backend, const SharedChain& chain,
   std::pair<double, double> worst;
   // This round is not timed, and so also compiles the kernels and pins the buffers.
   for (std::size_t i = 0; i < frames.size(); ++i) {
-    const cv::Mat pixels = filter(frames[i]).pixels;
+    const std::vector<cv::Mat> images = filter(frames[i]).images;
+    const cv::Mat pixels = images.empty() || images.back().empty() ? frames[i].pixels : images.back();
     if (is_reference) reference.push_back(pixels.clone());
     if (!are_comparable(Shape::of(pixels), Shape::of(reference[i]))) {
       throw UsageError("the chain and --against must give the same size, depth and alpha");
@@ -50,18 +60,18 @@ Replay replay_on(Worker& worker, Backend backend, const SharedChain& chain,
 
 }  // namespace
 
-std::vector<Replay> replay(std::span<const CapturedFrame> frames, const SharedChain& chain,
-                           const SharedChain& baseline, const RunSettings& settings, int rounds) {
+std::vector<Replay> replay(std::span<const CapturedFrame> frames, const FileJob& job, const FileTask& task,
+                           const SharedRecipe& baseline, int rounds) {
   std::vector<Replay> results;
   std::vector<cv::Mat> reference;
-  Runner runner(settings, {Backend::tuned, "a comparison needs a device"}, 1);
+  Runner runner(job.run, {Backend::tuned, "a comparison needs a device"}, 1);
   runner.run([&](Worker& worker) {
-    if (runs_on_cpu(bind_chain(*baseline, Shape::of(frames.front().pixels)))) {
+    if (std::ranges::none_of(baseline->chain(), is_users_kernel, &Link::filter)) {
       for (const Backend backend : {Backend::cpu, Backend::umat}) {
-        results.push_back(replay_on(worker, backend, baseline, frames, rounds, reference));
+        results.push_back(replay_on(worker, backend, baseline, job, task, frames, rounds, reference));
       }
     }
-    results.push_back(replay_on(worker, Backend::tuned, chain, frames, rounds, reference));
+    results.push_back(replay_on(worker, Backend::tuned, job.recipe, job, task, frames, rounds, reference));
   });
   return results;
 }

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/difference.hpp"
-#include "jobs/worker.hpp"
+#include "jobs/files/file_job.hpp"
 #include "tools/statistics.hpp"
 
 namespace cvocl::tools {
@@ -29,7 +29,7 @@ struct Replay {
 
 /// `baseline` is what cpu and umat run; they are left out if it needs a device. Each backend gets the frames
 /// once for their pixels, and `rounds` times for the clock.
-std::vector<Replay> replay(std::span<const CapturedFrame> frames, const SharedChain& chain,
-                           const SharedChain& baseline, const RunSettings& settings, int rounds);
+std::vector<Replay> replay(std::span<const CapturedFrame> frames, const FileJob& job, const FileTask& task,
+                           const SharedRecipe& baseline, int rounds);
 
 }  // namespace cvocl::tools

@@ -10,6 +10,8 @@
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
 #include "filters/user/user_filter.hpp"
+#include "graph/recipe.hpp"
+#include "jobs/pictures.hpp"
 #include "ocl/device.hpp"
 #include "runtime/executor.hpp"
 
@@ -20,7 +22,7 @@ using Findings = std::vector<DeviceCheck::Finding>;
 
 /// Devices round differently, and a kernel that decides by a comparison turns that into a few distant pixels.
 constexpr Tolerance kRounding{1, 0.01};
-constexpr Placement kSomeTimeIn{{30, 1.2F}};
+constexpr FrameTime kSomeTimeIn{30, 1.2F};
 
 std::string stand_in(const Param& param) {
   if (param.names_file) return "test:64x48";
@@ -64,6 +66,12 @@ std::string where(const cv::Mat& one, const cv::Mat& other, const Difference& di
                      (box.br().x - 1) / one.channels(), box.y, box.br().y - 1);
 }
 
+std::pair<SharedGraph, std::vector<Port>> bound(const ParsedChain& chain, const Shape& shape) {
+  const Recipe recipe(chain);
+  std::vector<Port> pictures = Pictures({}, {}, {}).at(recipe.wiring(), {}, shape.size());
+  return {recipe.graph(shape, shapes_of(pictures)), pictures};
+}
+
 class Checker {
  public:
   explicit Checker(const KernelCheck& check)
@@ -102,10 +110,8 @@ class Checker {
 
  private:
   static cv::Mat run(const ParsedChain& chain, const cv::Mat& input, ocl::Device& device) {
-    cv::Mat output;
-    make_executor(Backend::tuned, bind_chain(chain, Shape::of(input)), &device)
-        ->run(input, output, kSomeTimeIn);
-    return output;
+    const auto [graph, pictures] = bound(chain, Shape::of(input));
+    return result_of(*make_executor(Backend::tuned, graph, &device), input, kSomeTimeIn, pictures);
   }
 
   void compare(const cv::Mat& one, const cv::Mat& other, const Tolerance& tolerance, const Shape& input,
@@ -135,7 +141,7 @@ KernelCheck check_kernels(ParsedChain chain, std::span<const ocl::DeviceInfo> de
   KernelCheck check{std::move(chain), {{331, 241, 3}}};
   if (std::ranges::none_of(check.chain, is_raw)) check.pictures.push_back({331, 241, 4, Depth::f32});
   // A fault of the chain itself is no device's.
-  for (const Shape& shape : check.pictures) bind_chain(check.chain, shape);
+  for (const Shape& shape : check.pictures) bound(check.chain, shape);
   Checker checker(check);
   for (const ocl::DeviceInfo& device : devices) {
     DeviceCheck& result = check.devices.emplace_back(DeviceCheck{device});

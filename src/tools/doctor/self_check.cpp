@@ -26,11 +26,13 @@ FilterCheck check_chain(ocl::Device& device, const PlanOptions& options, const s
   // Prime sides, and wide enough for several work-groups.
   static const cv::Mat kPicture = test_picture({.width = 601, .height = 211, .channels = 3});
   try {
-    const std::vector<Stage> stages = bind_chain(parse_chain(chain), Shape::of(kPicture));
-    const cv::Mat output = run_once(Backend::tuned, stages, kPicture, &device, options);
-    const Parity parity = check_parity(stages, kPicture, output, device, options);
+    const SharedGraph graph = graph_to_measure(parse_chain(chain), Shape::of(kPicture));
+    const Ports tuned =
+        run_once(Backend::tuned, graph, ports_for(*graph, {kPicture}), &device, options).ports;
+    const Parity parity = check_parity(graph, tuned, device, options);
+    if (!parity.wrong_columns.empty()) return {chain, Status::wrong_pixels, parity.wrong_columns.front()};
     Difference worst;
-    for (const std::optional<Difference>& stage : parity.stages) {
+    for (const std::optional<Difference>& stage : parity.nodes) {
       if (stage && stage->max_levels > worst.max_levels) worst = *stage;
     }
     return {chain, parity.holds() ? Status::right : Status::wrong_pixels,

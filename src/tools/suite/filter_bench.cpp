@@ -52,27 +52,25 @@ class Contest {
   std::vector<Store> stores_;
 };
 
-void enter_cpu(Contest& contest, Executor& executor, const cv::Mat& input, cv::Mat& output,
-               PeerResult& peer) {
-  executor.upload(input);
-  const Trial trial = [&] { return std::vector{elapsed_ms([&] { executor.compute({}); })}; };
+void enter_cpu(Contest& contest, FrameRun& run, PeerResult& peer) {
+  run.upload();
+  const Trial trial = [&] { return std::vector{elapsed_ms([&] { run.compute(); })}; };
   peer.time = once(trial().front());
   if (peer.time.median >= kOnceMs && peer.time.median < kNoWarmUpMs) peer.time = once(trial().front());
-  executor.download(output);
+  run.download();
   if (peer.time.median < kOnceMs) contest.add(trial, [&peer](const auto& times) { peer.time = times[0]; });
 }
 
-void enter_opencl(Contest& contest, Executor& executor, const cv::Mat& input, cv::Mat& output,
-                  PeerResult& peer) {
-  executor.upload(input);
-  peer.ran_on_cpu = std::ranges::count(executor.observe(), RanOn::cpu) > 0;
-  executor.download(output);
+void enter_opencl(Contest& contest, FrameRun& run, PeerResult& peer) {
+  run.upload();
+  peer.ran_on_cpu = std::ranges::count(run.executor->observe(), RanOn::cpu) > 0;
+  run.download();
 
-  const Batch compute = opencl_batch([&executor] { executor.compute({}); });
+  const Batch compute = opencl_batch([&run] { run.compute(); });
   const Trial round_trip = [&, compute] {
-    const double upload = elapsed_ms([&] { executor.upload(input); });
+    const double upload = elapsed_ms([&] { run.upload(); });
     const double computing = compute(1, Clock::host);
-    const double download = elapsed_ms([&] { executor.download(output); });
+    const double download = elapsed_ms([&] { run.download(); });
     return std::vector{upload + computing + download, upload, download, computing};
   };
   const std::vector<double> first = round_trip();
@@ -95,11 +93,12 @@ void compare_pixels(const cv::Mat& output, const cv::Mat& reference, PeerResult&
   peer.mean_difference = cv::norm(output, reference, cv::NORM_L1) / samples / Shape::of(reference).level();
 }
 
-void check_npp(const cv::Mat& output, const cv::Mat& reference, const Stage& stage, FilterResult& result) {
+void check_npp(const cv::Mat& output, const cv::Mat& reference, const std::string& filter,
+               FilterResult& result) {
   const cv::Rect inside(kNppBorder, kNppBorder, output.cols - 2 * kNppBorder, output.rows - 2 * kNppBorder);
   compare_pixels(output(inside), reference(inside), result.npp.value());
   // Other weights or rounding are the same work. Other edges are not: following them is most of Canny's.
-  result.npp_is_peer = stage.name != "canny" || result.npp->difference.value().differing_share == 0;
+  result.npp_is_peer = filter != "canny" || result.npp->difference.value().differing_share == 0;
 }
 
 }  // namespace
@@ -138,21 +137,21 @@ std::optional<double> FilterResult::best_peer_ms(Clock clock) const {
 
 FilterResult measure_filter(const FilterBench& bench, const FilterCase& filter, const cv::Mat& picture) {
   FilterResult result{.filter = filter, .input = Shape::of(picture)};
-  const std::vector<Stage> stages = bind_chain(parse_chain(filter.chain), result.input);
-  std::vector<std::unique_ptr<Executor>> executors;
-  const auto executor = [&](Backend backend) -> Executor& {
-    return *executors.emplace_back(make_executor(backend, stages, &bench.device, bench.options));
+  const SharedGraph graph = graph_to_measure(parse_chain(filter.chain), result.input);
+  std::deque<FrameRun> runs;
+  const auto run_on = [&](Backend backend) -> FrameRun& {
+    return runs.emplace_back(
+        make_frame_run(backend, graph, ports_for(*graph, {picture}), &bench.device, bench.options));
   };
 
   Contest contest;
-  cv::Mat reference;
-  cv::Mat umat_output;
-  cv::Mat output;
-  if (runs_on_cpu(stages)) {
-    enter_cpu(contest, executor(Backend::cpu), picture, reference, result.cpu.emplace());
-    enter_opencl(contest, executor(Backend::umat), picture, umat_output, result.umat.emplace());
+  if (graph->runs_on_cpu()) {
+    enter_cpu(contest, run_on(Backend::cpu), result.cpu.emplace());
+    enter_opencl(contest, run_on(Backend::umat), result.umat.emplace());
   }
-  enter_opencl(contest, executor(Backend::tuned), picture, output, result.tuned);
+  enter_opencl(contest, run_on(Backend::tuned), result.tuned);
+  const cv::Mat reference = result.cpu ? runs.front().result() : cv::Mat();
+  const cv::Mat& output = runs.back().result();
   std::deque<PeerResult> copies;
   for (const Batch& copy : device_copies(bench.device, result.input.bytes())) {
     contest.add_batches(batch_trial(copy), copies.emplace_back());
@@ -161,7 +160,7 @@ FilterResult measure_filter(const FilterBench& bench, const FilterCase& filter, 
       std::min(output.cols, output.rows) > 2 * kNppBorder) {
     contest.add_batches(batch_trial(bench.cuda->prepare_filter(filter.chain, picture, output.size())),
                         result.npp.emplace());
-    check_npp(bench.cuda->download(reference), reference, stages.front(), result);
+    check_npp(bench.cuda->download(reference), reference, graph->wiring->chain.front().filter.name, result);
   }
   contest.run();
 
@@ -170,11 +169,11 @@ FilterResult measure_filter(const FilterBench& bench, const FilterCase& filter, 
   result.copy.by_events =
       std::ranges::min(copies, {}, [](const PeerResult& copy) { return copy.ms(Clock::events); }).by_events;
   if (result.umat) {
-    compare_pixels(umat_output, reference, *result.umat);
+    compare_pixels(runs[1].result(), reference, *result.umat);
     compare_pixels(output, reference, result.tuned);
     result.within_tolerance =
-        result.tuned.difference.value().differing_share == 0 ||
-        check_parity(stages, picture, output, bench.device, bench.options, reference).holds();
+        same_results(*graph, runs.back().ports, runs.front().ports) ||
+        check_parity(graph, runs.back().ports, bench.device, bench.options, &runs.front().ports).holds();
   }
   if (bench.keep_pictures) result.pictures = {picture, output, reference};
   return result;

@@ -46,12 +46,13 @@ MatmulResult measure_matmul(ocl::Device& device, int side, const CudaPeer* cuda)
   const Trial on_cpu = [&] { return std::vector{elapsed_ms([&] { multiply_on_cpu(a, b, expected); })}; };
   const Trial round_trip = [&] {
     const double push = elapsed_ms([&] {
-      ocl::write_rows(a, buffers[0], a.step);
-      ocl::write_rows(b, buffers[1], b.step);
+      ocl::write_rows(a, ocl::buffer_of(buffers[0]), a.step);
+      ocl::write_rows(b, ocl::buffer_of(buffers[1]), b.step);
       ocl::finish();
     });
     const double computing = compute(1, Clock::host);
-    const double pull = elapsed_ms([&] { ocl::read_rows(buffers[2], product.step, product); });
+    const double pull =
+        elapsed_ms([&] { ocl::read_rows(ocl::buffer_of(buffers[2]), product.step, product); });
     return std::vector{push + computing + pull, push, pull};
   };
   round_trip();

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "core/error.hpp"
+#include "tools/csv.hpp"
 #include "tools/suite/suite_json.hpp"
 
 namespace cvocl::tools {
@@ -42,13 +43,6 @@ void add_device(const Json& suite, std::vector<Record>& records) {
   for (const Json& filter : suite.value("filters", Json::array())) {
     add_backends("filters", filter.at("chain"), filter.at("input").at("description"), filter);
   }
-}
-
-/// Quoted, and kept from being run as a formula by a spreadsheet.
-std::string csv_text(std::string_view text) {
-  std::string field = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
-  return field + '"';
 }
 
 bool has_one_device(const std::vector<Record>& records) {

@@ -23,7 +23,7 @@ cv::UMat filled_buffer(std::size_t bytes) {
   cv::UMat buffer = ocl::allocate(bytes);
   const cv::Mat noise(buffer.size(), CV_8U);
   cv::randu(noise.reshape(4), cv::Scalar::all(0), cv::Scalar::all(256));
-  ocl::write_rows(noise, buffer, noise.step);
+  ocl::write_rows(noise, ocl::buffer_of(buffer), noise.step);
   return buffer;
 }
 

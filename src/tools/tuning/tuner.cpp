@@ -31,12 +31,12 @@ class Track {
   Track(ocl::Device& device, const Workload& workload)
       : device_(device),
         workload_(workload),
-        stages_(bind_chain(workload.chain, Shape::of(workload.picture))) {}
+        graph_(graph_to_measure(workload.chain, Shape::of(workload.picture))) {}
 
   [[nodiscard]] const std::string& name() const { return workload_.name; }
 
   [[nodiscard]] std::vector<Pass> passes(const Tuning& tuning = {}) const {
-    return make_plan(stages_, target_of(device_.info()), {.tuning = tuning}).passes;
+    return make_plan(*graph_, target_of(device_.info()), {.tuning = tuning}).passes;
   }
 
   [[nodiscard]] std::optional<Pass> pass(const std::string& key, const Tuning& tuning = {}) const {
@@ -47,14 +47,14 @@ class Track {
 
   bool default_matches_cpu() {
     const Sample& sample = samples().back();
-    return check_parity(sample.stages, sample.inputs[0], sample.outputs[0], device_, {}).holds();
+    return check_parity(sample.graph, sample.results[0], device_, {}).holds();
   }
 
   bool keeps_pixels(const Tuning& tuning) {
     return std::ranges::all_of(samples(), [&](const Sample& sample) {
-      const std::array<cv::Mat, 2> outputs = outputs_of(sample, tuning);
-      return measure_difference(outputs[0], sample.outputs[0]).within_tolerance &&
-             measure_difference(outputs[1], sample.outputs[1]).within_tolerance;
+      const std::array<Ports, 2> results = results_of(sample, tuning);
+      return same_results(*sample.graph, results[0], sample.results[0]) &&
+             same_results(*sample.graph, results[1], sample.results[1]);
     });
   }
 
@@ -65,9 +65,9 @@ class Track {
     const Clock clock = device_.info().type == "cpu" ? Clock::host : Clock::events;
     std::vector<Trial> trials;
     for (const Tuning& tuning : {first, second}) {
-      const std::shared_ptr executor = make_executor(Backend::tuned, stages_, &device_, {.tuning = tuning});
-      executor->upload(workload_.picture);
-      const Batch batch = opencl_batch([executor] { executor->compute({}); });
+      const std::shared_ptr executor = make_executor(Backend::tuned, graph_, &device_, {.tuning = tuning});
+      executor->upload(ports_for(*graph_, {workload_.picture}).inputs);
+      const Batch batch = opencl_batch([executor] { executor->compute(); });
       batch(1, Clock::host);
       const int count = batch(1, Clock::host) < 0.5 ? 10 : 1;
       trials.emplace_back([=] { return std::vector{batch(count, clock)}; });
@@ -79,22 +79,26 @@ class Track {
  private:
   /// Two pictures, since pixels that a candidate leaves unwritten may be right by chance in a reused buffer.
   struct Sample {
-    std::vector<Stage> stages;
+    SharedGraph graph;
     std::array<cv::Mat, 2> inputs;
-    std::array<cv::Mat, 2> outputs;
+    std::array<Ports, 2> results;
   };
 
-  [[nodiscard]] std::array<cv::Mat, 2> outputs_of(const Sample& sample, const Tuning& tuning) const {
-    const auto executor = make_executor(Backend::tuned, sample.stages, &device_, {.tuning = tuning});
-    std::array<cv::Mat, 2> outputs;
-    for (std::size_t i = 0; i < outputs.size(); ++i) executor->run(sample.inputs.at(i), outputs.at(i));
-    return outputs;
+  [[nodiscard]] std::array<Ports, 2> results_of(const Sample& sample, const Tuning& tuning) const {
+    const auto executor = make_executor(Backend::tuned, sample.graph, &device_, {.tuning = tuning});
+    std::array<Ports, 2> results;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      results.at(i) = {ports_for(*sample.graph, {sample.inputs.at(i)}).inputs,
+                       std::vector<Port>(sample.graph->outputs.size())};
+      executor->run(results.at(i));
+    }
+    return results;
   }
 
   void add_sample(const cv::Mat& picture) {
-    Sample sample{.stages = bind_chain(workload_.chain, Shape::of(picture)), .inputs = {picture}};
+    Sample sample{.graph = graph_to_measure(workload_.chain, Shape::of(picture)), .inputs = {picture}};
     cv::flip(picture, sample.inputs[1], -1);
-    sample.outputs = outputs_of(sample, {});
+    sample.results = results_of(sample, {});
     samples_.push_back(std::move(sample));
   }
 
@@ -113,7 +117,7 @@ class Track {
 
   ocl::Device& device_;
   const Workload& workload_;
-  std::vector<Stage> stages_;
+  SharedGraph graph_;
   std::vector<Sample> samples_;
 };
 

@@ -8,7 +8,7 @@ namespace cvocl {
 
 /// Lets only so many threads use the cores at once, in the order in which they ask. At first there are no
 /// turns to take.
-class Turns {
+class FairSemaphore {
  public:
   void take() {
     std::unique_lock lock(mutex_);

@@ -1,0 +1,126 @@
+#include "cli/job/number_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "cli/terminal/console.hpp"
+#include "tools/csv.hpp"
+#include "tools/json.hpp"
+
+namespace cvocl::cli {
+namespace {
+
+constexpr int kPlaceRank = 1;
+constexpr int kKeyRank = 4;
+constexpr int kNumberRank = 5;
+
+}  // namespace
+
+void NumberTable::check_name(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (path == "-" || extension == "csv" || extension == "jsonl") return;
+  throw UsageError(
+      fmt::format("--table cannot be \"{}\"; it takes FILE.csv, FILE.jsonl, or - for CSV on stdout", path));
+}
+
+NumberTable::NumberTable(const std::string& path, bool streams)
+    : is_csv_(extension_of(path) != "jsonl"),
+      streams_(streams),
+      file_(path == "-" ? nullptr : std::make_unique<OutputFile>(path)) {}
+
+std::size_t NumberTable::column_of(const std::string& name, int rank) {
+  const auto column =
+      static_cast<std::size_t>(std::ranges::find(columns_, name, &Heading::name) - columns_.begin());
+  ++now_.second;
+  if (column == columns_.size()) {
+    columns_.push_back({name, rank});
+    first_seen_.push_back(now_);
+  }
+  first_seen_[column] = std::min(first_seen_[column], now_);
+  return column;
+}
+
+NumberTable::Line NumberTable::line_of(const std::string& input, const PlacedRow& row) {
+  Line line;
+  const auto put = [&](std::string name, int rank, std::string text) {
+    std::size_t column = column_of(name, rank);
+    // A key of each may be named like a column.
+    while (column < line.size() && !line[column].empty()) column = column_of(name += "_2", rank);
+    line.resize(std::max(line.size(), column + 1));
+    line[column] = std::move(text);
+  };
+  const auto letters = [&](const std::string& text) {
+    return is_csv_ ? tools::csv_cell(text) : tools::json_text(text);
+  };
+  const auto digits = [&](double number) -> std::string {
+    if (is_csv_) return std::isnan(number) ? "nan" : fmt::format("{}", number);
+    return std::isfinite(number) ? fmt::format("{}", number) : "null";
+  };
+  // With ./ in front, a name that looks like a formula is still the file's.
+  put("input", 0, letters(is_csv_ && input != "-" && tools::is_formula(input) ? "./" + input : input));
+  if (row.page) put("page", kPlaceRank, digits(*row.page));
+  if (row.frame) {
+    put("frame", kPlaceRank + 1, digits(row.frame->number));
+    put("time", kPlaceRank + 2, digits(std::round(row.frame->seconds * 1e6) / 1e6));
+  }
+  for (const auto& [key, value] : row.keys)
+    put(key, kKeyRank, is_csv_ && parse_number(value) ? value : letters(value));
+  for (const auto& [column, number] : row.cells) {
+    const auto* text = std::get_if<std::string>(&number.value);
+    put(column.name, kNumberRank, text != nullptr ? letters(*text) : digits(std::get<double>(number.value)));
+  }
+  return line;
+}
+
+void NumberTable::add(std::size_t order, const std::string& input, const std::vector<PlacedRow>& rows) {
+  for (const PlacedRow& row : rows) {
+    now_ = {order, 0};
+    Line line = line_of(input, row);
+    if (row.is_kept) lines_[order].push_back(std::move(line));
+  }
+  if (streams_ && !rows.empty()) flush();
+}
+
+void NumberTable::flush() {
+  std::vector<std::size_t> order(columns_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](std::size_t column) { return std::pair(columns_[column].rank, first_seen_[column]); });
+  std::string text;
+  const auto write = [&] {
+    file_ ? file_->write(text.data(), text.size()) : print(text);
+    text.clear();
+  };
+  const auto add_line = [&](const Line& line) {
+    std::vector<std::string> cells;
+    for (const std::size_t column : order) {
+      const std::string cell = column < line.size() ? line[column] : "";
+      if (is_csv_ || !cell.empty())
+        cells.push_back(is_csv_ ? cell : fmt::format("\"{}\":{}", columns_[column].name, cell));
+    }
+    text +=
+        is_csv_ ? fmt::format("{}\n", fmt::join(cells, ",")) : fmt::format("{{{}}}\n", fmt::join(cells, ","));
+  };
+  if (is_csv_ && !std::exchange(has_header_, true)) {
+    Line names;
+    std::ranges::transform(columns_, std::back_inserter(names), &Heading::name);
+    add_line(names);
+  }
+  constexpr std::size_t kBlockBytes = 65536;
+  for (const auto& input : std::exchange(lines_, {})) {
+    std::ranges::for_each(input.second, add_line);
+    if (text.size() > kBlockBytes) write();
+  }
+  write();
+}
+
+void NumberTable::commit() {
+  flush();
+  if (file_) file_->commit();
+}
+
+}  // namespace cvocl::cli

@@ -1,0 +1,231 @@
+#include "graph/graph.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "graph/readings.hpp"
+
+namespace cvocl {
+namespace {
+
+/// Keeps the bytes of a row, padding included, far inside an int.
+constexpr int kLongestBoundSide = 10'000'000;
+
+std::vector<Value> values_read_by(const Wiring::Node& node) {
+  std::vector values{node.input};
+  for (const auto& operand : node.operands) values.push_back(operand.second);
+  return values;
+}
+
+/// Brings intensities from the scale of `file` to 0..255.
+void convert_units(Link& link, const Shape& file) {
+  link.args.white = file.white();
+  for (Param param : link.filter.params) {
+    if (!param.is_intensity || !link.args.has(param.name)) continue;
+    // Floats are often counts, far above white.
+    const double reach = file.depth == Depth::f32 ? 65535 : 1;
+    param.min = param.min * file.white() / 255 * (param.min < 0 ? reach : 1);
+    param.max = param.max * file.white() / 255 * reach;
+    param.check(link.args.text(param.name));
+    link.args.given[param.name] = fmt::format("{}", link.args.real(param.name) * 255 / file.white());
+  }
+}
+
+/// Gives every value a shape. That of feedback depends on itself, so it is guessed until it stays.
+class Binder {
+ public:
+  Binder(const Wiring& wiring, const Shape& frame, std::span<const Shape> pictures)
+      : wiring_(wiring), known_(wiring.is_projected.size()) {
+    known_[0] = frame;
+    for (std::size_t i = 0; i < wiring.pictures.size(); ++i) {
+      if (i >= pictures.size()) {
+        throw UsageError(
+            fmt::format("this command takes no further picture such as {}; name a branch, as in @in",
+                        wiring.pictures[i].name.text()));
+      }
+      known_[wiring.pictures[i].value] = pictures[i];
+    }
+    for (const std::optional<Shape>& shape : known_) {
+      if (!shape || std::max(shape->width, shape->height) <= kLongestBoundSide) continue;
+      throw UsageError(fmt::format("the image is {}x{} and the limit is {} pixels a side; filter it in parts",
+                                   shape->width, shape->height, kLongestBoundSide));
+    }
+  }
+
+  void bind_into(Graph& graph) {
+    // Each round settles at least one link of a chain of feedback, and gray may still turn to colour.
+    for (std::size_t round = 0;; ++round) {
+      bind_nodes(graph);
+      const Wiring::Carried* unsettled = nullptr;
+      for (const Wiring::Carried& carried : wiring_.carried) {
+        known_[carried.value] = graph.shapes[carried.of];
+        if (graph.shapes[carried.value] != graph.shapes[carried.of]) unsettled = &carried;
+      }
+      if (unsettled == nullptr) return;
+      if (round > wiring_.carried.size() + 2) {
+        throw UsageError(fmt::format(
+            "{}: the image that is fed back changes from {} to {} in one frame; give it a fixed size",
+            place_of(wiring_.chain[unsettled->step]), to_string(graph.shapes[unsettled->value]),
+            to_string(graph.shapes[unsettled->of])));
+      }
+    }
+  }
+
+ private:
+  void bind_nodes(Graph& graph) const {
+    graph.nodes.clear();
+    graph.shapes.clear();
+    for (const std::optional<Shape>& shape : known_) graph.shapes.push_back(shape.value_or(Shape()));
+    const auto settle = [&] {
+      for (const Wiring::Carried& carried : wiring_.carried) {
+        if (!known_[carried.value]) graph.shapes[carried.value] = graph.shapes[carried.like];
+      }
+      for (const Wiring::Projection& projection : wiring_.projections)
+        graph.shapes[projection.value] = graph.shapes[projection.of];
+    };
+    for (const Wiring::Node& wired : wiring_.nodes) {
+      settle();
+      Node node{wired, {}, static_cast<int>(graph.nodes.size())};
+      try {
+        if (wiring_.options.raw_units && node.link.step) convert_units(node.link, graph.shapes[wiring_.in]);
+        node.stage = bind_again(node, graph.shapes);
+      } catch (const UsageError& error) {
+        throw UsageError(fmt::format("{}: {}", place_of(node.link), error.what()));
+      }
+      graph.shapes[node.output] = node.stage.output;
+      graph.nodes.push_back(std::move(node));
+    }
+    settle();
+  }
+
+  const Wiring& wiring_;
+  std::vector<std::optional<Shape>> known_;
+};
+
+/// On the first frame, the frame before is that frame.
+void replace_earlier_frame(Graph& graph, Value& value) {
+  for (const Wiring::Carried& carried : graph.wiring->carried) {
+    if (graph.phase == Phase::first_frame && !carried.initial && value == carried.value) value = carried.of;
+  }
+}
+
+void list_outputs(Graph& graph) {
+  const Wiring& wiring = *graph.wiring;
+  const bool projected = graph.phase == Phase::after_last;
+  for (int i = 0; i < std::ssize(wiring.outputs); ++i) {
+    const Value value = wiring.outputs[i].value;
+    if (wiring.is_projected[value] != projected) continue;
+    const auto same = std::ranges::find(graph.outputs, value, &Graph::Output::value);
+    (same != graph.outputs.end() ? *same : graph.outputs.emplace_back(Graph::Output{value}))
+        .results.push_back(i);
+  }
+  for (int i = 0; !projected && i < std::ssize(wiring.carried); ++i)
+    graph.outputs.push_back({wiring.carried[i].of, {}, i});
+  for (Graph::Output& output : graph.outputs) replace_earlier_frame(graph, output.value);
+}
+
+/// Drops the nodes that nothing needs, and lists the inputs of the rest.
+void prune(Graph& graph) {
+  const Wiring& wiring = *graph.wiring;
+  const bool projected = graph.phase == Phase::after_last;
+  std::set<Value> needed;
+  for (const Graph::Output& output : graph.outputs) needed.insert(output.value);
+  std::vector<Node> kept;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    const bool makes = node->output != node->input && needed.contains(node->output);
+    if (!makes && !(node->measures && wiring.is_projected[node->input] == projected)) continue;
+    replace_earlier_frame(graph, node->input);
+    replace_earlier_frame(graph, node->output);
+    for (auto& operand : node->operands) replace_earlier_frame(graph, operand.second);
+    for (const Value value : values_read_by(*node)) needed.insert(value);
+    kept.push_back(std::move(*node));
+  }
+  std::ranges::reverse(kept);
+  graph.nodes = std::move(kept);
+
+  using enum Graph::Input::Kind;
+  const auto add_inputs = [&](const auto& list, Graph::Input::Kind kind) {
+    for (int i = 0; i < std::ssize(list); ++i) {
+      if (needed.contains(list[i].value)) graph.inputs.push_back({list[i].value, kind, i});
+    }
+  };
+  if (!projected) graph.inputs.push_back({0, frame});
+  add_inputs(wiring.projections, projection);
+  add_inputs(wiring.carried, carried);
+  add_inputs(wiring.pictures, picture);
+}
+
+}  // namespace
+
+const Shape& Graph::result() const {
+  return shapes[wiring->outputs.empty() ? wiring->in : wiring->outputs.back().value];
+}
+
+std::optional<std::size_t> Graph::result_port() const {
+  for (std::size_t port = 0; port < outputs.size(); ++port) {
+    if (std::ranges::count(outputs[port].results, std::ssize(wiring->outputs) - 1) > 0) return port;
+  }
+  return std::nullopt;
+}
+
+bool Graph::runs_on_cpu() const {
+  return std::ranges::all_of(nodes, [](const Node& node) { return bool(node.stage.opencv); });
+}
+
+std::vector<const Node*> Graph::path_to(Value value) const {
+  std::vector<const Node*> path;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (node->output != value || node->input == value) continue;
+    path.insert(path.begin(), &*node);
+    value = node->input;
+  }
+  return path;
+}
+
+Graph bind_graph(std::shared_ptr<const Wiring> wiring, const Shape& frame, std::span<const Shape> pictures,
+                 Phase phase) {
+  Graph graph{.wiring = std::move(wiring), .phase = phase};
+  Binder(*graph.wiring, frame, pictures).bind_into(graph);
+  check_conditions(graph);
+  list_outputs(graph);
+  prune(graph);
+  return graph;
+}
+
+Graph bind_chain(const ParsedChain& chain, const Shape& frame, std::span<const Shape> pictures) {
+  return bind_graph(std::make_shared<const Wiring>(wire(chain)), frame, pictures);
+}
+
+Stage bind_again(const Node& node, std::span<const Shape> shapes, bool operands_in_strips) {
+  Args args = node.link.args;
+  args.operands_in_strips = operands_in_strips;
+  for (const auto& [name, value] : node.operands) args.images[name] = shapes[value];
+  Stage stage = node.link.filter.bind(args, shapes[node.input]);
+  stage.name = node.link.filter.name;
+  stage.input = shapes[node.input];
+  if (!node.measures && !operands_in_strips) stage.measurements.clear();
+  return stage;
+}
+
+Graph part_of(const Graph& graph, int first_node, int node_count) {
+  Graph part{.wiring = graph.wiring, .shapes = graph.shapes, .phase = graph.phase};
+  const auto first = graph.nodes.begin() + first_node;
+  part.nodes.assign(first, first + node_count);
+  std::set<Value> later;
+  for (const Graph::Output& output : graph.outputs) later.insert(output.value);
+  for (auto node = first + node_count; node != graph.nodes.end(); ++node) {
+    for (const Value value : values_read_by(*node)) later.insert(value);
+  }
+  std::set<Value> here;
+  for (const Node& node : part.nodes) {
+    for (const Value value : values_read_by(node)) {
+      if (here.insert(value).second) part.inputs.push_back({value});
+    }
+    if (here.insert(node.output).second && later.contains(node.output)) part.outputs.push_back({node.output});
+  }
+  return part;
+}
+
+}  // namespace cvocl

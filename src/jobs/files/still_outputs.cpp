@@ -1,0 +1,99 @@
+#include "jobs/files/still_outputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "jobs/files/paths.hpp"
+
+namespace cvocl {
+
+std::optional<std::string> path_to_write(const FileJob& job, const OutputName& output, int number,
+                                         cv::Size size) {
+  std::string path = output.name.filled(frame_fields(number, size)).text();
+  if (job.guard) job.guard->claim(output, path);
+  return job.skip_existing && is_written(path) ? std::nullopt : std::optional(std::move(path));
+}
+
+StillOutputs::StillOutputs(const FileJob& job, const FileTask& task, Metadata metadata,
+                           const StillFormat* own_format)
+    : job_(job),
+      task_(task),
+      metadata_(std::move(metadata)),
+      own_format_(own_format),
+      pages_(task.outputs.size()),
+      written_(task.outputs.size()) {}
+
+bool StillOutputs::is_mine(std::size_t output) const {
+  return task_.outputs[output].container.empty() && !task_.outputs[output].name.text().empty();
+}
+
+const StillFormat& StillOutputs::format_of(std::size_t output) const {
+  return task_.outputs[output].format != nullptr ? *task_.outputs[output].format : *own_format_;
+}
+
+bool StillOutputs::takes_all_pages(std::size_t output) const {
+  return own_format_ != nullptr && format_of(output).pages != StillFormat::Pages::one;
+}
+
+bool StillOutputs::need_all_frames() const {
+  const Wiring& wiring = job_.recipe->wiring();
+  bool needed = !wiring.projections.empty() || wiring.outputs.empty() || wiring.options.numbers;
+  for (std::size_t output = 0; output < task_.outputs.size(); ++output) {
+    needed |= !is_mine(output) || task_.outputs[output].is_per_frame() || takes_all_pages(output);
+  }
+  return needed;
+}
+
+void StillOutputs::write(std::size_t output, int number, std::span<const cv::Mat> pages) {
+  const OutputName& name = task_.outputs[output];
+  const std::optional<std::string> path = path_to_write(job_, name, number, pages.front().size());
+  WriteOptions options = job_.write;
+  options.format = &format_of(output);
+  const Warnings warnings = path ? write_still(*path, pages, metadata_, options) : Warnings();
+  const std::scoped_lock lock(mutex_);
+  add_warnings(warnings_, warnings);
+  existing_ += path ? 0 : 1;
+  if (path) written_[output] = written_[output].empty() ? *path : name.name.text();
+}
+
+void StillOutputs::write_own_files(const FrameResult& frame, int number) {
+  for (std::size_t output = 0; output < task_.outputs.size(); ++output) {
+    if (task_.outputs[output].is_per_frame() && !frame.images[output].empty())
+      write(output, number, {&frame.images[output], 1});
+  }
+}
+
+void StillOutputs::collect(const FrameResult& frame, bool is_last) {
+  for (std::size_t output = 0; output < task_.outputs.size(); ++output) {
+    const cv::Mat& image = frame.images[output];
+    if (!is_mine(output) || task_.outputs[output].is_per_frame() || image.empty()) continue;
+    if (pages_[output].empty() || takes_all_pages(output))
+      pages_[output].push_back(is_last ? image : image.clone());
+  }
+}
+
+void StillOutputs::finish(std::optional<std::size_t> frames, FileResult& result) {
+  const Wiring& wiring = job_.recipe->wiring();
+  const std::shared_ptr<void> in_any_case(nullptr, [&](void*) {
+    add_warnings(result.warnings, warnings_);
+    std::ranges::copy_if(written_, std::back_inserter(result.written),
+                         [](const std::string& name) { return !name.empty(); });
+    result.existing += existing_;
+  });
+  for (std::size_t output = 0; output < task_.outputs.size(); ++output) {
+    if (pages_[output].empty()) continue;
+    if (frames != 1 && !takes_all_pages(output) && !wiring.is_projected[wiring.outputs[output].value]) {
+      add_warnings(warnings_,
+                   {own_format_ == nullptr
+                        ? "only the first frame is written to an image; .mp4, .mkv and .gif hold them all, "
+                          "and {frame} in the name gives each a file"
+                        : fmt::format("{} holds one page; only the first of {} is written. TIFF, WebP and "
+                                      "GIF hold them all, and {{page}} in the name gives each a file",
+                                      format_of(output).name, frames.value_or(0))});
+    }
+    write(output, 0, pages_[output]);
+  }
+}
+
+}  // namespace cvocl

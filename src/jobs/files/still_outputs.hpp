@@ -1,0 +1,48 @@
+#pragma once
+
+#include <mutex>
+
+#include "jobs/files/file_job.hpp"
+
+namespace cvocl {
+
+/// The name of an output's file for a page or frame, or none if that file is to be left alone.
+std::optional<std::string> path_to_write(const FileJob& job, const OutputName& output, int number,
+                                         cv::Size size);
+
+/// Writes those of one input's outputs that are images.
+class StillOutputs {
+ public:
+  /// `own_format` is the input's, and null for a video.
+  StillOutputs(const FileJob& job, const FileTask& task, Metadata metadata, const StillFormat* own_format);
+
+  /// False where no output and no number comes of any but the first page or frame.
+  [[nodiscard]] bool need_all_frames() const;
+
+  /// For the outputs that have a file for each page or frame. Several threads may call it at once.
+  void write_own_files(const FrameResult& frame, int number);
+  /// For the others, in the frames' order. The pixels of the last are not copied, and must last until
+  /// finish().
+  void collect(const FrameResult& frame, bool is_last);
+  /// Unless the input's `frames` are known to be 1, it warns of an output that holds only the first.
+  void finish(std::optional<std::size_t> frames, FileResult& result);
+
+ private:
+  [[nodiscard]] bool is_mine(std::size_t output) const;
+  [[nodiscard]] const StillFormat& format_of(std::size_t output) const;
+  [[nodiscard]] bool takes_all_pages(std::size_t output) const;
+  void write(std::size_t output, int number, std::span<const cv::Mat> pages);
+
+  const FileJob& job_;
+  const FileTask& task_;
+  Metadata metadata_;
+  const StillFormat* own_format_;
+  std::vector<std::vector<cv::Mat>> pages_;
+  std::mutex mutex_;
+  /// For each output: its file, or for several their template.
+  std::vector<std::string> written_;
+  std::size_t existing_ = 0;
+  Warnings warnings_;
+};
+
+}  // namespace cvocl

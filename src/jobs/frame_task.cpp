@@ -1,0 +1,30 @@
+#include "jobs/frame_task.hpp"
+
+#include <algorithm>
+
+#include "io/warnings.hpp"
+
+namespace cvocl {
+
+std::set<std::string> FrameReport::stages_on_cpu(const ParsedChain& chain) const {
+  std::set<std::string> names;
+  for (std::size_t i = 0; backend != Backend::cpu && i < stages.size(); ++i) {
+    if (stages[i] == RanOn::cpu) names.insert(chain[i].filter.name);
+  }
+  return names;
+}
+
+void FrameReport::add(const FrameReport& later) {
+  if (backend != later.backend || stages.empty()) stages = later.stages;
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (later.stages[i] == RanOn::cpu) stages[i] = RanOn::cpu;
+  }
+  backend = later.backend;
+  device = later.device;
+  strips = std::max(strips, later.strips);
+  add_warnings(notes, later.notes);
+  decode_seconds += later.decode_seconds;
+  filter_seconds += later.filter_seconds;
+}
+
+}  // namespace cvocl

@@ -1,0 +1,63 @@
+#pragma once
+
+// One page or frame on its way through a graph.
+
+#include <functional>
+#include <set>
+
+#include "ocl/devices.hpp"
+#include "runtime/graph_executor.hpp"
+#include "runtime/history.hpp"
+
+namespace cvocl {
+
+/// The chain does not fit one image, as with a crop outside it. Other images may be fine.
+class MisfitError : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+using Fill = std::function<void(cv::Mat& pixels)>;
+
+struct FrameTask {
+  SharedGraph graph;
+  FrameTime time;
+  /// Writes the frame into a buffer. That may be overwritten, and it is then called again if the CPU has to
+  /// redo the frame. Empty after the last frame.
+  Fill fill;
+  /// One for each of the wiring's.
+  std::vector<Port> pictures;
+  /// Null for a chain that carries nothing from frame to frame.
+  History* history = nullptr;
+  /// Replaces the runner's for this frame. Only a runner that has a device can give umat or tuned.
+  std::optional<Backend> backend;
+};
+
+/// How one frame was filtered, and what that took.
+struct FrameReport {
+  Backend backend = Backend::cpu;
+  /// Null on the cpu backend.
+  std::shared_ptr<const ocl::DeviceInfo> device;
+  /// For each step of the chain.
+  std::vector<RanOn> stages;
+  int strips = 1;
+  std::vector<std::string> notes;
+  double decode_seconds = 0;
+  /// With transfers, but without waiting for the device to start or for a free lane.
+  double filter_seconds = 0;
+
+  /// The names of the stages that umat or tuned left to the CPU.
+  [[nodiscard]] std::set<std::string> stages_on_cpu(const ParsedChain& chain) const;
+  /// Makes it the report of both: a stage counts as on the CPU if it was for either.
+  void add(const FrameReport& later);
+};
+
+struct FrameResult {
+  /// For each of the wiring's outputs, and valid until the worker's next frame. Empty for one that `keep`
+  /// has passed over, or that another phase makes.
+  std::vector<cv::Mat> images;
+  std::vector<Row> rows;
+  FrameReport report;
+};
+
+}  // namespace cvocl

@@ -1,0 +1,133 @@
+#include "jobs/pictures.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "io/interrupt.hpp"
+#include "io/video_format.hpp"
+#include "jobs/video/video_input.hpp"
+
+namespace cvocl {
+namespace {
+
+bool is_video_file(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(path, error) && is_video(path);
+}
+
+Port read_page(const std::string& path, StillReader& reader, Warnings& warnings) {
+  Port port{.version = new_version()};
+  reader.read(port.host);
+  for (const std::string& warning : reader.warnings())
+    add_warnings(warnings, {fmt::format("{}: {}", path, warning)});
+  return port;
+}
+
+}  // namespace
+
+class Pictures::File {
+ public:
+  File(std::string name, const ReadOptions& read) : path(std::move(name)) {
+    if (is_video_file(path)) {
+      video_ = std::make_unique<VideoInput>(path, VideoSettings(), read, false);
+      ahead_ = video_->next();
+    } else {
+      still_ = std::make_unique<StillReader>(path, read);
+    }
+  }
+
+  const Port& at(FrameTime time, Warnings& warnings) {
+    return video_ ? frame_at(time, warnings) : page_at(time.frame, warnings);
+  }
+
+  std::string path;
+
+ private:
+  const Port& page_at(int page, Warnings& warnings) {
+    if (still_->page_count() == 1) page = 0;
+    if (page >= still_->page_count()) {
+      throw IoError(
+          fmt::format("{} has {} pages, and the input has more; give a picture for each, or one for all",
+                      path, still_->page_count()));
+    }
+    if (page == page_) return current_;
+    still_->seek(page_ = page);
+    return current_ = read_page(path, *still_, warnings);
+  }
+
+  const Port& frame_at(FrameTime time, Warnings& warnings) {
+    // Containers round times to the millisecond, and FrameTime to a float.
+    const double now = time.seconds + 1.1e-3 + 2e-7 * time.seconds;
+    // The pages of a stack have no times.
+    const bool by_number = time.seconds == 0;
+    std::optional<Frame> due;
+    while (ahead_ && ((!due && current_.host.empty()) ||
+                      (by_number ? ahead_->time.frame <= time.frame : ahead_->time.seconds <= now))) {
+      due = std::exchange(ahead_, video_->next());
+      last_ = due->time;
+    }
+    if (due) {
+      current_ = {.version = new_version()};
+      video_->unpack(*due, current_.host);
+    } else if (!ahead_ &&
+               (by_number ? time.frame > last_.frame : now > last_.seconds + 1 / video_->facts().fps)) {
+      add_warnings(warnings, {path + " ends before the input, so its last frame is held"});
+    }
+    if (current_.host.empty()) throw_if_interrupted();
+    return current_;
+  }
+
+  std::unique_ptr<StillReader> still_;
+  int page_ = -1;
+  std::unique_ptr<VideoInput> video_;
+  std::optional<Frame> ahead_;
+  FrameTime last_;
+  Port current_;
+};
+
+FixedPictures load_fixed_pictures(const Wiring& wiring, const ReadOptions& read, Warnings& warnings) {
+  FixedPictures fixed;
+  for (const Wiring::Picture& picture : wiring.pictures) {
+    const std::string path = picture.name.text();
+    std::error_code error;
+    if (picture.name.has_fields() || is_video_file(path)) continue;
+    if (!picture.hint.empty() && !std::filesystem::exists(path, error)) {
+      throw UsageError(fmt::format("{}: there is no file {}, and {}{}", place_of(wiring.chain[picture.step]),
+                                   path, picture.hint, marked_step(wiring.chain, picture.step)));
+    }
+    StillReader reader(path, read);
+    if (reader.page_count() == 1) fixed[path] = read_page(path, reader, warnings);
+  }
+  return fixed;
+}
+
+Pictures::Pictures(FixedPictures fixed, Fields fields, const ReadOptions& read)
+    : fixed_(std::move(fixed)), fields_(std::move(fields)), read_(read) {}
+
+Pictures::~Pictures() = default;
+
+std::vector<Port> Pictures::at(const Wiring& wiring, FrameTime time, cv::Size frame) {
+  std::vector<Port> ports;
+  for (const Wiring::Picture& picture : wiring.pictures) {
+    if (const auto found = fixed_.find(picture.name.text()); found != fixed_.end()) {
+      ports.push_back(found->second);
+      continue;
+    }
+    const std::string path = picture.name.filled(fields_).filled(frame_fields(time.frame, frame)).text();
+    std::unique_ptr<File>& file = files_[picture.name.text()];
+    if (!file || file->path != path) file = std::make_unique<File>(path, read_);
+    ports.push_back(file->at(time, warnings_));
+  }
+  return ports;
+}
+
+Fields frame_fields(int number, cv::Size size) {
+  return {{"page", std::to_string(number)},
+          {"frame", std::to_string(number)},
+          {"width", std::to_string(size.width)},
+          {"height", std::to_string(size.height)}};
+}
+
+}  // namespace cvocl

@@ -1,0 +1,36 @@
+#include "jobs/sequence.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace cvocl {
+
+FrameTask Sequence::task_for(Phase phase) {
+  try {
+    return {.graph = recipe_->graph(shape_, shapes_of(latest_pictures_), phase),
+            .pictures = latest_pictures_,
+            .history = needs_order() ? &history_ : nullptr};
+  } catch (const UsageError& error) {
+    throw MisfitError(error.what());
+  }
+}
+
+FrameTask Sequence::next(const Shape& shape, FrameTime time, Fill fill) {
+  shape_ = shape;
+  if (pictures_ != nullptr)
+    latest_pictures_ = pictures_->at(recipe_->wiring(), time, upright_.value_or(shape.size()));
+  FrameTask task = task_for(std::exchange(has_begun_, true) ? Phase::later_frames : Phase::first_frame);
+  task.time = time;
+  task.fill = std::move(fill);
+  return task;
+}
+
+std::optional<FrameTask> Sequence::after_last() {
+  const auto has_frames = [&](const Wiring::Projection& projection) {
+    return history_.has_frames_for(projection);
+  };
+  if (std::ranges::none_of(recipe_->wiring().projections, has_frames)) return std::nullopt;
+  return task_for(Phase::after_last);
+}
+
+}  // namespace cvocl

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "graph/recipe.hpp"
+#include "jobs/frame_task.hpp"
+#include "jobs/pictures.hpp"
+
+namespace cvocl {
+
+/// The pages or frames of one input, as tasks for workers.
+class Sequence {
+ public:
+  /// `pictures` must outlive it, and may be null for a chain that takes none. `upright` is the size of `in`,
+  /// for frames that arrive in another form.
+  explicit Sequence(SharedRecipe recipe, Pictures* pictures = nullptr, std::optional<cv::Size> upright = {})
+      : recipe_(std::move(recipe)), pictures_(pictures), upright_(upright) {}
+
+  [[nodiscard]] const SharedRecipe& recipe() const { return recipe_; }
+  /// Whether each task must be done before the next is filtered.
+  [[nodiscard]] bool needs_order() const { return !recipe_->wiring().carried.empty(); }
+  [[nodiscard]] bool has_projections() const { return !recipe_->wiring().projections.empty(); }
+
+  /// Call it in the frames' order. Throws MisfitError, or IoError for a further picture.
+  FrameTask next(const Shape& shape, FrameTime time, Fill fill);
+  /// The work that follows `project`, once all others are done. None if there is none, or no frame was kept.
+  std::optional<FrameTask> after_last();
+
+ private:
+  FrameTask task_for(Phase phase);
+
+  SharedRecipe recipe_;
+  Pictures* pictures_;
+  std::optional<cv::Size> upright_;
+  History history_;
+  bool has_begun_ = false;
+  Shape shape_;
+  std::vector<Port> latest_pictures_;
+};
+
+}  // namespace cvocl

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "runtime/sections.hpp"
+
+namespace cvocl {
+
+/// How a frame was computed.
+struct Execution {
+  /// For each of the graph's nodes.
+  std::vector<RanOn> nodes;
+  /// The most that any section took.
+  int strips = 1;
+  /// What the user should hear, such as a move to the CPU.
+  std::vector<std::string> notes;
+};
+
+/// Runs a graph on images of any size: whole where they fit, and otherwise in sections. The rules of Executor
+/// hold.
+class GraphExecutor {
+ public:
+  /// Told after each strip how many rows at the top of the first input are no longer needed.
+  using RowsDone = std::function<void(int rows)>;
+
+  GraphExecutor(SharedGraph graph, Backend backend, ocl::Device* device, PlanOptions options = {},
+                const MemoryLimits& limits = {});
+
+  [[nodiscard]] const Graph& graph() const { return *graph_; }
+  [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
+  /// Whether one executor has all of it. Only then may outputs overlap inputs, and does a run with its ports
+  /// on the device not wait.
+  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  /// What it holds between runs.
+  [[nodiscard]] std::size_t bytes() const { return executor_ ? executor_->bytes() : 0; }
+
+  const Execution& run(Ports& ports, FrameTime time = {}, const RowsDone& rows_done = {});
+
+ private:
+  /// A run's images in host memory, by value.
+  using Images = std::map<Value, Port>;
+
+  void run_sections(Ports& ports, FrameTime time, const RowsDone& rows_done);
+  void run_whole(const Section& section, Images& images, FrameTime time, Tallies& tallies);
+  void run_strips(const Section& section, Images& images, FrameTime time, Tallies& tallies,
+                  const RowsDone& rows_done);
+  void run_bands(const Section& section, Images& images, const RowsDone& rows_done);
+  void observe(const Section& section);
+
+  SharedGraph graph_;
+  ocl::Device* device_;
+  PlanOptions options_;
+  std::vector<Section> sections_;
+  bool is_whole_;
+  /// Of the section that runs. It is kept between frames only if there is one section, to stay in the limits.
+  std::unique_ptr<Executor> executor_;
+  Execution execution_;
+  bool observed_ = false;
+};
+
+}  // namespace cvocl

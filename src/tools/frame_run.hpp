@@ -1,0 +1,47 @@
+#pragma once
+
+#include "runtime/executor.hpp"
+
+namespace cvocl::tools {
+
+/// An executor with the ports of one frame, so that the parts of a run can be timed.
+struct FrameRun {
+  void upload() { executor->upload(ports.inputs); }
+  void compute() const { executor->compute(); }
+  /// With the numbers.
+  void download() {
+    executor->download(ports.outputs);
+    ports.tallies = executor->tallies();
+  }
+  /// The chain's result or, where it has none, its input.
+  [[nodiscard]] const cv::Mat& result() const {
+    const std::optional<std::size_t> port = executor->graph().result_port();
+    return port ? ports.outputs[*port].host : ports.inputs.front().host;
+  }
+
+  std::unique_ptr<Executor> executor;
+  Ports ports;
+};
+
+/// `ports` are the graph's, with their inputs in host memory. Every output comes to the host, into memory of
+/// its own.
+inline FrameRun make_frame_run(Backend backend, SharedGraph graph, Ports ports, ocl::Device* device,
+                               const PlanOptions& options = {}) {
+  ports.outputs.assign(graph->outputs.size(), {});
+  // Transfers are timed, so none may be spared.
+  for (Port& port : ports.inputs) port.version = 0;
+  return {make_executor(backend, std::move(graph), device, options), std::move(ports)};
+}
+
+/// The same, run once.
+inline FrameRun run_once(Backend backend, SharedGraph graph, Ports ports, ocl::Device* device = nullptr,
+                         const PlanOptions& options = {}) {
+  FrameRun run = make_frame_run(backend, std::move(graph), std::move(ports), device, options);
+  run.executor->run(run.ports);
+  return run;
+}
+
+/// For a chain that takes no further picture, with its measurements wanted.
+SharedGraph graph_to_measure(const ParsedChain& chain, const Shape& frame);
+
+}  // namespace cvocl::tools
