@@ -1,5 +1,6 @@
 #include "filters/compose.hpp"
 
+#include <cfenv>
 #include <cmath>
 #include <filesystem>
 #include <opencv2/imgproc.hpp>
@@ -135,11 +136,18 @@ Stage depth_stage(const Shape& input, Depth depth) {
 }
 
 void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale, double offset) {
-  if (src.isUMat()) {
-    src.getUMat().convertTo(dst, cv_depth, scale, offset);
-  } else {
-    src.getMat().convertTo(dst, cv_depth, scale, offset);
-  }
+  if (src.isUMat()) return src.getUMat().convertTo(dst, cv_depth, scale, offset);
+  const cv::Mat samples = src.getMat();
+  // OpenCV rounds through an int, so a float too large for one turns black. The processor's flag tells of
+  // that for nothing, where looking for such floats would double the time.
+  std::feclearexcept(FE_INVALID);
+  samples.convertTo(dst, cv_depth, scale, offset);
+  if (samples.depth() != CV_32F || cv_depth >= CV_32F || std::fetestexcept(FE_INVALID) == 0) return;
+  cv::Mat bounded;
+  samples.convertTo(bounded, CV_32F, scale, offset);
+  cv::patchNaNs(bounded);
+  cv::threshold(bounded, bounded, 0x1p30, 0, cv::THRESH_TRUNC);
+  bounded.convertTo(dst, cv_depth);
 }
 
 Stage on_luma(const Shape& input, const std::function<Stage(const Shape& gray)>& bind) {

@@ -45,7 +45,7 @@ Stage gray_stage(const Shape& input);
 
 Stage depth_stage(const Shape& input, Depth depth);
 
-/// `convertTo`, for a Mat or a UMat.
+/// `convertTo`, for a Mat or a UMat. Floats of any size saturate.
 void convert_samples(cv::InputArray src, cv::OutputArray dst, int cv_depth, double scale = 1,
                      double offset = 0);
 

@@ -4,6 +4,7 @@
 EXEMPT = {
     r"^(\w+=\S+ )*(sudo|apt|apt-get|dpkg|git|cmake|cpack|ctest|man)\b": "builds or installs: tests/package",
     r"^(\w+=(\S+|\".*\") )*(scripts/test|\.ci/run|build/\w+_tests)\b": "runs the tests, these among them",
+    r"^tests/under-oclgrind ": "runs tests, as ctest does",
     r"^(\w+=\S+ )*scripts/(sanitize|fuzz|check-release)\b": "builds for itself, which takes many minutes",
     r"^(\w+=\S+ )*(scripts/benchmark|build/\w+_benchmark)": "measures for minutes, and wants a GPU",
     r"^scripts/update-docs$": "writes to the checkout; a test runs it with --check",

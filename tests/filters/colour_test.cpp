@@ -33,6 +33,15 @@ TEST(Colour, FloatsAreNotClamped) {
   EXPECT_TRUE(gives("gamma:2", cv::Mat1f({-0.5F, 0, 0.25F, 4}), cv::Mat1f({-0.5F, 0, 0.5F, 2}), {0.01}));
 }
 
+TEST(Colour, FloatsOfAnySizeSaturate) {
+  const cv::Mat1f floats({-INFINITY, -1e20F, NAN, 0.2F, 65504, 1e20F, INFINITY});
+  // Wide enough for OpenCV's vector code.
+  const auto wide = [](const cv::Mat& column) { return cv::repeat(column, 1, 37); };
+  const cv::Mat bytes = wide(cv::Mat1b({0, 0, 0, 51, 255, 255, 255}));
+  EXPECT_TRUE(gives("depth:8", wide(floats), bytes));
+  EXPECT_TRUE(gives("depth:16", wide(floats), wide(cv::Mat1w({0, 0, 0, 13107, 65535, 65535, 65535}))));
+}
+
 TEST(Colour, ColormapIsOpenCvsInEitherOrder) {
   const cv::Mat gray = test_picture({40, 30}, 1);
   cv::Mat expected;

@@ -102,6 +102,8 @@ std::vector<std::string> chains_at_other_limits() {
     return chain;
   };
   std::vector<std::string> chains{matrix(31, "1", "1"), matrix(31, "1", "-1"), "resize:1x1", "resize:16"};
+  // Its sums pass any int. A power of two keeps them exact, which at this size no other weight does.
+  chains.emplace_back("convolve:0/0/0/-524288/0/524288/0/0/0");
   for (const char* method : {"linear", "cubic", "area", "lanczos"}) {
     chains.push_back(fmt::format("resize:2.7:method={}", method));
   }

@@ -20,7 +20,8 @@ std::vector<std::string> patterns_in(const std::string& list) {
 }
 
 bool matches(const std::string& pattern, const std::string& name) {
-  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  // To GoogleTest a bracket is an ordinary character, and no name has one.
+  return pattern.find('[') == std::string::npos && fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
 }
 
 /// The patterns of `WANTED[:WANTED...][-EXCLUDED[:EXCLUDED...]]` that select nothing.

@@ -11,10 +11,7 @@ OpenCvCall on_integers(const Shape& input, OpenCvCall call) {
   return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
     const auto integers = workspace.next();
     const auto result = workspace.next();
-    // Converting an infinity is undefined.
-    const auto bounded = workspace.next();
-    cv::threshold(src, bounded, 1, 0, cv::THRESH_TRUNC);
-    convert_samples(bounded, integers, CV_16U, kDeepBins - 1);
+    convert_samples(src, integers, CV_16U, kDeepBins - 1);
     call(integers, result, workspace);
     convert_samples(result, dst, CV_32F, 1.0 / (kDeepBins - 1));
   };

@@ -45,12 +45,18 @@ std::vector<int> nearest_indices(const Axis& axis) {
   return indices;
 }
 
-/// The linear or cubic weight of a sample `distance` pixels away.
-double weight_at(double distance, int method) {
-  if (method == cv::INTER_LINEAR) return 1 - distance;
-  constexpr double kSharpness = -0.75;
-  return distance <= 1 ? ((kSharpness + 2) * distance - (kSharpness + 3)) * distance * distance + 1
-                       : kSharpness * (distance - 1) * (distance - 2) * (distance - 2);
+/// For the four samples around a position `fraction` past the second. They round as OpenCV's do, since the
+/// division by a faint alpha magnifies their last bits.
+void cubic_weights(float fraction, cv::Mat1f weights) {
+  constexpr float kSharpness = -0.75F;
+  const auto near = [](float distance) {
+    return ((kSharpness + 2) * distance - (kSharpness + 3)) * distance * distance + 1;
+  };
+  const float far = fraction + 1;
+  weights(0) = ((kSharpness * far - 5 * kSharpness) * far + 8 * kSharpness) * far - 4 * kSharpness;
+  weights(1) = near(fraction);
+  weights(2) = near(1 - fraction);
+  weights(3) = 1 - weights(0) - weights(1) - weights(2);
 }
 
 /// For the eight samples around a position `fraction` past the fourth. Floats stand where OpenCV has them,
@@ -90,11 +96,11 @@ Taps interpolating_taps(const Axis& axis, int method, bool snap_to_ends) {
     taps.first(i) = left - lead;
     if (method == cv::INTER_LANCZOS4) {
       lanczos_weights(fraction, taps.weights.col(i));
-      continue;
-    }
-    for (int k = 0; k < count; ++k) {
-      taps.weights(k, i) = static_cast<float>(
-          weight_at(std::abs(k - lead - double{fraction}), count == 2 ? cv::INTER_LINEAR : method));
+    } else if (method == cv::INTER_CUBIC) {
+      cubic_weights(fraction, taps.weights.col(i));
+    } else {
+      taps.weights(0, i) = 1 - fraction;
+      taps.weights(1, i) = fraction;
     }
   }
   return taps;

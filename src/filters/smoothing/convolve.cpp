@@ -9,8 +9,12 @@ namespace {
 Stage convolve_stage(const Args& args, const Shape& input) {
   const cv::Mat1f matrix = parse_matrix(args.text("weights"));
   const bool blur = cv::countNonZero(matrix < 0) == 0 && cv::countNonZero(matrix) > 0;
-  const auto call = [matrix](cv::InputArray src, cv::OutputArray dst, Workspace&) {
-    cv::filter2D(src, dst, -1, matrix, {-1, -1}, 0, kDefaultBorder);
+  const bool sums_fit_an_int = cv::norm(matrix, cv::NORM_L1) * input.white() < 0x1p30;
+  const auto call = [=](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+    if (sums_fit_an_int) return cv::filter2D(src, dst, -1, matrix, {-1, -1}, 0, kDefaultBorder);
+    const auto sums = workspace.next();
+    cv::filter2D(src, sums, CV_32F, matrix, {-1, -1}, 0, kDefaultBorder);
+    convert_samples(sums, dst, src.depth());
   };
   const Argument weights{"constant float*", "weights", Argument::Table{matrix}};
   const int radius = matrix.rows / 2;
