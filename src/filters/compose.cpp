@@ -175,15 +175,19 @@ void copy_alpha(cv::InputArray from, cv::OutputArray to) {
   copy_channels(from, to, {from.channels() - 1, to.channels() - 1});
 }
 
+cv::_InputArray colours_of(cv::InputArray image, Workspace& workspace) {
+  if (image.channels() % 2 == 1) return image;
+  const auto colours = workspace.next();
+  colours.create(image.size(), CV_MAKETYPE(image.depth(), image.channels() - 1));
+  copy_channels(image, colours, colour_pairs(colours.channels()));
+  return colours;
+}
+
 OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call) {
   if (!input.has_alpha()) return call;
   return [call = std::move(call)](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
-    const auto colours = workspace.next();
     const auto filtered = workspace.next();
-    const int alpha = src.channels() - 1;
-    colours.create(src.size(), CV_MAKETYPE(src.depth(), alpha));
-    copy_channels(src, colours, colour_pairs(alpha));
-    call(colours, filtered, workspace);
+    call(colours_of(src, workspace), filtered, workspace);
     dst.create(src.size(), CV_MAKETYPE(src.depth(), filtered.channels() + 1));
     copy_channels(filtered, dst, colour_pairs(filtered.channels()));
     copy_alpha(src, dst);

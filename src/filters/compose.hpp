@@ -58,6 +58,9 @@ Stage on_8_bit_luma(const Shape& input, const std::function<Stage(const Shape& l
 /// Into an image that exists, and has the same size and depth.
 void copy_alpha(cv::InputArray from, cv::OutputArray to);
 
+/// `image` itself if it has no alpha, and otherwise a copy of its other channels.
+cv::_InputArray colours_of(cv::InputArray image, Workspace& workspace);
+
 /// `call` on the colour channels alone. Alpha passes through; `input` and the result have one size and depth.
 OpenCvCall carrying_alpha(const Shape& input, OpenCvCall call);
 

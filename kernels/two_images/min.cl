@@ -1,0 +1,9 @@
+INLINE OutPixel POINT(InPixel p, Position at, ImagePixel image) {
+  const InPixel q = at_first_depth(image);
+#if IN_BYTES == 4
+  p.xyz = fmin(p, q).xyz;
+#else
+  p.xyz = min(p, q).xyz;
+#endif
+  return p;
+}

@@ -1,0 +1,63 @@
+#include "filters/common/two_images.hpp"
+
+#include <fmt/format.h>
+
+#include <opencv2/imgproc.hpp>
+
+#include "core/error.hpp"
+#include "filters/compose.hpp"
+
+namespace cvocl {
+namespace {
+
+/// `colours`, which have the depth of `own`, in the depth and the colour channels of `output`.
+cv::_InputArray conformed(cv::_InputArray colours, const Shape& own, const Shape& output,
+                          Workspace& workspace) {
+  if (own.depth != output.depth) {
+    const auto converted = workspace.next();
+    depth_stage(own, output.depth).opencv(colours, converted, workspace);
+    colours = converted;
+  }
+  if (own.has_colour() == output.has_colour()) return colours;
+  const auto repeated = workspace.next();
+  cv::cvtColor(colours, repeated, cv::COLOR_GRAY2RGB);
+  return repeated;
+}
+
+}  // namespace
+
+const Shape& second_image(const Args& args, const Shape& input) {
+  const Shape& image = args.images.at("image");
+  if (image.size() == input.size()) return image;
+  throw UsageError(
+      fmt::format("the image here is {}x{} and {} is {}x{}; resize or crop one to the other's size",
+                  input.width, input.height, args.text("image"), image.width, image.height));
+}
+
+Stage combining_stage(const Args& args, const Shape& input, const std::string& file, Combine combine,
+                      std::vector<Argument> arguments) {
+  const Shape& image = second_image(args, input);
+  const Shape output = image.has_colour() ? input.as_colour() : input;
+  const Argument pixel = Argument::pixel("image", image);
+  arguments.insert(arguments.begin(), pixel);
+  PointStep point =
+      point_step(file, output, std::move(arguments),
+                 {{"ImagePixel", pixel.type},
+                  {"IMAGE_SCALE", fmt::format("{:a}f", static_cast<float>(input.white() / image.white()))},
+                  {"IMAGE_HAS_ALPHA", image.has_alpha() ? "1" : "0"}});
+  point.preamble = {kernel_file("two_images/second_image.cl")};
+  const auto call = [input, image, output, combine = std::move(combine)](
+                        cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+    const auto first = conformed(src, input, output, workspace);
+    const auto second =
+        conformed(colours_of(workspace.images.at("image"), workspace), image, output, workspace);
+    combine(first, second, dst, workspace);
+  };
+  return {.output = output,
+          .footprint = Footprint::same_row(),
+          .tolerance = input.depth == Depth::f32 ? Tolerance::exact_at_8_bits(input) : Tolerance::exact(),
+          .opencv = carrying_alpha(input, call),
+          .steps = {std::move(point)}};
+}
+
+}  // namespace cvocl
