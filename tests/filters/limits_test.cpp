@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <set>
@@ -29,38 +28,30 @@ std::vector<std::string> ends_of(const Param& param) {
           fmt::format("{}", std::isinf(param.max) ? kLarge : param.max)};
 }
 
-/// The filter with its defaults, and from its first example what has none.
-Link plainest(const Filter& filter) {
-  Link link = parse_chain(filter.examples.front()).back();
+/// The filter's first example, with defaults for the numbers and choices that have one. The steps before it
+/// stay, since they make the images that it reads.
+ParsedChain plainest(const Filter& filter) {
+  ParsedChain chain = parse_chain(filter.examples.front());
   for (const Param& param : filter.params) {
-    if (param.names_image) {
-      link.args.given[param.name] = "@in";
-    } else if (!param.required() && param.kind != Param::Kind::text) {
-      link.args.given.erase(param.name);
-    }
+    if (!param.required() && param.kind != Param::Kind::text) chain.back().args.given.erase(param.name);
   }
-  return link;
+  return chain;
 }
 
-/// A filter that reads a second image follows a stage that makes the two differ, and that is exact.
-std::string chain_of(const Link& link) {
-  const bool reads_image = std::ranges::any_of(link.filter.params, &Param::names_image);
-  return (reads_image ? "flip," : "") + to_string(ParsedChain{link});
-}
-
-Link with_value(Link link, const Param& param, const std::string& value) {
-  link.args.given[param.name] = value;
-  return link;
+ParsedChain with_value(ParsedChain chain, const Param& param, const std::string& value) {
+  chain.back().args.given[param.name] = value;
+  return chain;
 }
 
 /// An end may be refused, as a crop outside the picture is. One whole number then retreats to the last value
 /// that is accepted.
-std::optional<std::string> nearest_accepted(const Link& link, const Shape& shape) {
-  if (fits(chain_of(link), shape)) return chain_of(link);
-  const Link plain = plainest(link.filter);
+std::optional<std::string> nearest_accepted(const ParsedChain& chain, const Shape& shape) {
+  if (fits(to_string(chain), shape)) return to_string(chain);
+  const Link& link = chain.back();
+  const Link plain = plainest(link.filter).back();
   for (const Param& param : link.filter.params) {
     if (!is_whole(param) || !link.args.has(param.name)) continue;
-    const auto at = [&](int value) { return chain_of(with_value(link, param, std::to_string(value))); };
+    const auto at = [&](int value) { return to_string(with_value(chain, param, std::to_string(value))); };
     const int unit = param.kind == Param::Kind::odd ? 2 : 1;
     int refused = link.args.integer(param.name);
     int accepted = plain.args.has(param.name) || param.fallback ? plain.args.integer(param.name) : refused;
@@ -74,17 +65,17 @@ std::optional<std::string> nearest_accepted(const Link& link, const Shape& shape
   return std::nullopt;
 }
 
-std::vector<Link> settings_of(const Filter& filter) {
-  std::vector<Link> settings{plainest(filter)};
-  std::vector<Link> corners = settings;
+std::vector<ParsedChain> settings_of(const Filter& filter) {
+  std::vector<ParsedChain> settings{plainest(filter)};
+  std::vector<ParsedChain> corners = settings;
   for (const Param& param : filter.params) {
     const std::vector<std::string> ends = ends_of(param);
     if (ends.empty()) continue;
     // Leaving a value out can choose another kernel.
-    std::vector<Link> further = param.optional ? corners : std::vector<Link>();
+    std::vector<ParsedChain> further = param.optional ? corners : std::vector<ParsedChain>();
     for (const std::string& end : ends) {
       settings.push_back(with_value(settings.front(), param, end));
-      for (const Link& corner : corners) further.push_back(with_value(corner, param, end));
+      for (const ParsedChain& corner : corners) further.push_back(with_value(corner, param, end));
     }
     corners = further;
   }
@@ -123,14 +114,16 @@ std::vector<Case> cases(bool fused) {
   const bool only_top = fused && !setting_is("CVOCL_TEST_TYPES", "all");
   std::vector<Case> list;
   for (const Filter& filter : filters_with_kernels()) {
-    std::vector<Link> settings = settings_of(filter);
+    std::vector<ParsedChain> settings = settings_of(filter);
     std::vector<Shape> types = types_for(filter.name);
     if (only_top) {
-      settings = settings.size() > 2 ? std::vector{settings.back()} : std::vector<Link>();
+      // With nothing to vary, the example has been fused already.
+      if (to_string(settings.back()) == to_string(settings.front())) continue;
+      settings.erase(settings.begin(), settings.end() - 1);
       types.erase(types.begin() + turn_of(filter.name) / 8 % 2);
     }
     std::set<std::string> seen;
-    for (const Link& setting : settings) {
+    for (const ParsedChain& setting : settings) {
       // Values that contradict each other have no case.
       const auto chain = nearest_accepted(setting, Shape{.channels = 3}.with_size(kExtremeSize));
       if (chain && seen.insert(*chain).second) add_cases(list, *chain, types);
@@ -146,7 +139,7 @@ std::vector<Case> cases(bool fused) {
 template <class Check>
 void expect_on_extreme_pictures(const Case& test_case, const Check& check) {
   const Shape shape = test_case.type.with_size(kExtremeSize);
-  const std::optional<std::string> chain = nearest_accepted(parse_chain(test_case.chain).back(), shape);
+  const std::optional<std::string> chain = nearest_accepted(parse_chain(test_case.chain), shape);
   ASSERT_TRUE(chain) << "it is refused on " << to_string(shape);
   EXPECT_TRUE(check(*chain, test_picture(shape), shape.order));
   for (const auto& [name, pixels] : test::extreme_pictures(shape)) {

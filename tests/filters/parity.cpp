@@ -13,8 +13,21 @@
 #include "graph/chain.hpp"
 #include "support/device.hpp"
 #include "support/pixels.hpp"
+#include "tools/parity.hpp"
 
 namespace cvocl::parity {
+namespace {
+
+SharedGraph graph_of(const std::string& chain, const Shape& shape) {
+  return tools::graph_to_measure(parse_chain(chain), shape);
+}
+
+tools::FrameRun run(const SharedGraph& graph, const cv::Mat& input, Backend backend,
+                    const PlanOptions& options = {}) {
+  return tools::run_once(backend, graph, ports_for(*graph, {input}), &test::device(), options);
+}
+
+}  // namespace
 
 void PrintTo(const Case& test_case, std::ostream* out) {
   *out << test_case.chain;
@@ -66,7 +79,7 @@ void add_cases(std::vector<Case>& cases, const std::string& chain, const std::ve
 
 bool fits(const std::string& chain, const Shape& shape) {
   try {
-    bind_chain(parse_chain(chain), shape);
+    graph_of(chain, shape);
     return true;
   } catch (const UsageError&) {
     return false;
@@ -74,13 +87,24 @@ bool fits(const std::string& chain, const Shape& shape) {
 }
 
 testing::AssertionResult matches_the_cpu(const std::string& chain, const cv::Mat& input, ChannelOrder order) {
-  const Graph graph = bind_chain(parse_chain(chain), Shape::of(input, order));
-  const cv::Mat expected = test::apply(chain, input, Backend::cpu, {}, order);
-  if (Shape::of(expected, order) != graph.result()) {
-    return testing::AssertionFailure() << "the CPU's image is not " << to_string(graph.result());
+  const SharedGraph graph = graph_of(chain, Shape::of(input, order));
+  const tools::FrameRun cpu = run(graph, input, Backend::cpu);
+  if (Shape::of(cpu.result(), order) != graph->result()) {
+    return testing::AssertionFailure() << "the CPU's image is not " << to_string(graph->result());
   }
-  return test::same_pixels(test::apply(chain, input, Backend::tuned, {}, order), expected,
-                           graph.nodes.empty() ? Tolerance() : graph.nodes.back().stage.tolerance);
+  const tools::FrameRun tuned = run(graph, input, Backend::tuned);
+  const tools::Parity parity = tools::check_parity(graph, tuned.ports, test::device(), {}, &cpu.ports);
+  if (parity.holds()) return testing::AssertionSuccess();
+
+  auto failure = testing::AssertionFailure();
+  for (std::size_t i = 0; i < parity.nodes.size(); ++i) {
+    if (parity.nodes[i] && !parity.nodes[i]->within_tolerance)
+      failure << place_of(graph->nodes[i].link) << " is off; ";
+  }
+  for (const std::string& fault : parity.wrong_columns) failure << fault << "; ";
+  if (!parity.fusion_is_exact) failure << "the chain differs from its steps; ";
+  return failure
+         << test::same_pixels(tuned.result(), cpu.result(), graph->nodes.back().stage.tolerance).message();
 }
 
 testing::AssertionResult fuses_exactly(const std::string& chain, const cv::Mat& input, ChannelOrder order) {
@@ -89,9 +113,12 @@ testing::AssertionResult fuses_exactly(const std::string& chain, const cv::Mat& 
   const std::string name = parse_chain(chain).back().filter.name;
   const std::string between =
       fmt::format("invert,{},{}", chain, kPointsAfter.at(turn_of(name) % kPointsAfter.size()));
-  return test::same_pixels(test::apply(between, input, Backend::tuned, {}, order),
-                           test::apply(between, input, Backend::tuned, {.fuse = false}, order))
-         << " in " << between;
+  const SharedGraph graph = graph_of(between, Shape::of(input, order));
+  const tools::FrameRun fused = run(graph, input, Backend::tuned);
+  const tools::FrameRun unfused = run(graph, input, Backend::tuned, {.fuse = false});
+  if (tools::same_results(*graph, fused.ports, unfused.ports)) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "fusing changes the pixels or the numbers of " << between << "; "
+                                     << test::same_pixels(fused.result(), unfused.result()).message();
 }
 
 }  // namespace cvocl::parity

@@ -48,7 +48,7 @@ void add_cases(std::vector<Case>& cases, const std::string& chain, const std::ve
 /// Whether the chain takes an image of this shape.
 bool fits(const std::string& chain, const Shape& shape);
 
-/// Whether tuned gives the CPU's pixels, within the tolerance that the chain's stages declare.
+/// Whether each step, given the same input, has the CPU's pixels and numbers within its declared tolerance.
 testing::AssertionResult matches_the_cpu(const std::string& chain, const cv::Mat& input, ChannelOrder order);
 
 /// Whether the chain, with a point before it and one after, gives the same fused and unfused.
