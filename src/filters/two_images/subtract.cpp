@@ -8,7 +8,7 @@ Filter subtract_filter() {
   return {.name = "subtract",
           .help = "Subtracts another image; integers stop at black.",
           .params = {Param::image("image", "What to take away")},
-          .examples = {"blur:size=5,subtract:@in"},
+          .examples = {"dilate:5,subtract:@in"},
           .bind = [](const Args& args, const Shape& input) {
             return combining_stage(args, input, "two_images/subtract.cl",
                                    [](cv::InputArray first, cv::InputArray second, cv::OutputArray dst,
