@@ -12,7 +12,7 @@ HistogramSteps::HistogramSteps(const Shape& input, int counters)
     : input_(input),
       counts_{"global uint*", "counts", Argument::Scratch{0, sizeof(std::uint32_t) * counters}},
       table_{"global uchar*", "table",
-             Argument::Scratch{1, std::size_t(counters) * (input.depth == Depth::u8 ? 1 : 2)}} {
+             Argument::Scratch{kTableSlot, std::size_t(counters) * (input.depth == Depth::u8 ? 1 : 2)}} {
   const bool floats = input.depth == Depth::f32;
   defines_ = {{"BINS", std::to_string(bins_of(input))},
               {"Level", input.depth == Depth::u8 ? "uchar" : "ushort"},

@@ -15,6 +15,9 @@ inline int bins_of(const Shape& shape) {
 /// the device. The kernels are in kernels/common/histogram.
 class HistogramSteps {
  public:
+  /// The scratch slot of the tables.
+  static constexpr int kTableSlot = 1;
+
   /// `counters` is the number of words that the first step zeroes.
   HistogramSteps(const Shape& input, int counters);
 
