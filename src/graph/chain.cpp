@@ -248,6 +248,10 @@ std::span<const Link> steps_of(const ParsedChain& chain) {
   return std::span(chain).first(std::ranges::count(chain, 0, &Link::variant));
 }
 
+bool has_step(const ParsedChain& chain, Filter::Role role) {
+  return std::ranges::any_of(chain, [&](const Link& link) { return link.filter.role == role; });
+}
+
 ParsedChain parse_chain(std::string_view text, const ParseOptions& options) {
   return ChainParser(text, options).parse();
 }

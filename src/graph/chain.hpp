@@ -34,6 +34,8 @@ using ParsedChain = std::vector<Link>;
 /// The steps of the first combination, which are all of them in a chain without `each`.
 std::span<const Link> steps_of(const ParsedChain& chain);
 
+bool has_step(const ParsedChain& chain, Filter::Role role);
+
 struct ParseOptions {
   /// A chain that lacks required values can be described, but not bound.
   bool allow_missing = false;

@@ -19,25 +19,29 @@ std::vector<Value> values_read_by(const Wiring::Node& node) {
   return values;
 }
 
-/// Brings intensities from the scale of `file` to 0..255.
-void convert_units(Link& link, const Shape& file) {
-  link.args.white = file.white();
+/// Brings intensities from the file's scale to 0..255. `in` holds the file's samples, perhaps rescaled.
+void convert_units(Link& link, const Shape& in, double white) {
+  link.args.white = white;
+  // A level must not fall short of a sample that rescaling has rounded up.
+  const double rounding = white == in.white() || in.depth == Depth::f32 ? 0 : 0.5 / in.level();
   for (Param param : link.filter.params) {
     if (!param.is_intensity || !link.args.has(param.name)) continue;
     // Floats are often counts, far above white.
-    const double reach = file.depth == Depth::f32 ? 65535 : 1;
-    param.min = param.min * file.white() / 255 * (param.min < 0 ? reach : 1);
-    param.max = param.max * file.white() / 255 * reach;
+    const double reach = in.depth == Depth::f32 ? 65535 : 1;
+    param.min = param.min * white / 255 * (param.min < 0 ? reach : 1);
+    param.max = param.max * white / 255 * reach;
     param.check(link.args.text(param.name));
-    link.args.given[param.name] = fmt::format("{}", link.args.real(param.name) * 255 / file.white());
+    const double value = link.args.real(param.name);
+    link.args.given[param.name] = fmt::format("{}", value * 255 / white + (value == 0 ? 0 : rounding));
   }
 }
 
 /// Gives every value a shape. That of feedback depends on itself, so it is guessed until it stays.
 class Binder {
  public:
-  Binder(const Wiring& wiring, const Shape& frame, std::span<const Shape> pictures)
-      : wiring_(wiring), known_(wiring.is_projected.size()) {
+  Binder(const Wiring& wiring, const Shape& frame, std::span<const Shape> pictures,
+         std::optional<double> file_white)
+      : wiring_(wiring), file_white_(file_white), known_(wiring.is_projected.size()) {
     known_[0] = frame;
     for (std::size_t i = 0; i < wiring.pictures.size(); ++i) {
       if (i >= pictures.size()) {
@@ -89,7 +93,9 @@ class Binder {
       settle();
       Node node{wired, {}, static_cast<int>(graph.nodes.size())};
       try {
-        if (wiring_.options.raw_units && node.link.step) convert_units(node.link, graph.shapes[wiring_.in]);
+        const Shape& in = graph.shapes[wiring_.in];
+        if (wiring_.options.raw_units && node.link.step)
+          convert_units(node.link, in, file_white_.value_or(in.white()));
         node.stage = bind_again(node, graph.shapes);
       } catch (const UsageError& error) {
         throw UsageError(fmt::format("{}: {}", place_of(node.link), error.what()));
@@ -101,6 +107,7 @@ class Binder {
   }
 
   const Wiring& wiring_;
+  std::optional<double> file_white_;
   std::vector<std::optional<Shape>> known_;
 };
 
@@ -185,9 +192,9 @@ std::vector<const Node*> Graph::path_to(Value value) const {
 }
 
 Graph bind_graph(std::shared_ptr<const Wiring> wiring, const Shape& frame, std::span<const Shape> pictures,
-                 Phase phase) {
+                 Phase phase, std::optional<double> file_white) {
   Graph graph{.wiring = std::move(wiring), .phase = phase};
-  Binder(*graph.wiring, frame, pictures).bind_into(graph);
+  Binder(*graph.wiring, frame, pictures, file_white).bind_into(graph);
   check_conditions(graph);
   list_outputs(graph);
   prune(graph);

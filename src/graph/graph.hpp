@@ -56,9 +56,11 @@ struct Graph {
 };
 using SharedGraph = std::shared_ptr<const Graph>;
 
-/// `pictures` has a shape for each of the wiring's. Throws UsageError where a step does not fit its images.
+/// `pictures` has a shape for each of the wiring's. `file_white` is for raw units, where the file had another
+/// scale than `in`. Throws UsageError where a step does not fit its images.
 Graph bind_graph(std::shared_ptr<const Wiring> wiring, const Shape& frame,
-                 std::span<const Shape> pictures = {}, Phase phase = Phase::first_frame);
+                 std::span<const Shape> pictures = {}, Phase phase = Phase::first_frame,
+                 std::optional<double> file_white = {});
 
 /// The same for a first frame, with the chain's result as the last output that is not carried.
 Graph bind_chain(const ParsedChain& chain, const Shape& frame, std::span<const Shape> pictures = {});

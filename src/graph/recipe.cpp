@@ -2,11 +2,12 @@
 
 namespace cvocl {
 
-SharedGraph Recipe::graph(const Shape& frame, std::vector<Shape> pictures, Phase phase) const {
+SharedGraph Recipe::graph(const Shape& frame, std::vector<Shape> pictures, Phase phase,
+                          std::optional<double> file_white) const {
   if (phase == Phase::later_frames && wiring_->carried.empty()) phase = Phase::first_frame;
-  const std::tuple key(frame, std::move(pictures), phase);
+  const std::tuple key(frame, std::move(pictures), phase, file_white);
   return graphs_.share(key, [&] {
-    return std::make_shared<const Graph>(bind_graph(wiring_, frame, std::get<1>(key), phase));
+    return std::make_shared<const Graph>(bind_graph(wiring_, frame, std::get<1>(key), phase, file_white));
   });
 }
 

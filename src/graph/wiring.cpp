@@ -23,13 +23,13 @@ class Wirer {
  public:
   Wirer(ParsedChain chain, const WiringOptions& options)
       : wiring_{.chain = std::move(chain), .options = options} {
-    wiring_.options.numbers |=
-        std::ranges::any_of(wiring_.chain, [](const Link& link) { return link.filter.role == Role::keep; });
+    wiring_.options.numbers |= has_step(wiring_.chain, Role::keep);
   }
 
   Wiring wire() && {
     wiring_.in = add_own_steps(wiring_.options.prologue, 0);
     const std::size_t steps = steps_of(wiring_.chain).size();
+    if (steps == 0) add_variant({});
     for (std::size_t first = 0; first < wiring_.chain.size(); first += steps) {
       add_variant(std::span(wiring_.chain).subspan(first, steps));
     }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <opencv2/core/mat.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -48,6 +49,9 @@ class StillReader {
   /// Lets the codec drop detail while it decodes, as long as the image stays well above `size`.
   void shrink_toward(cv::Size size);
   [[nodiscard]] Shape shape() const;
+  /// What the file stores for white, such as 1023, where its samples are rescaled as they are read. NaN where
+  /// they are also shifted.
+  [[nodiscard]] std::optional<double> stored_white() const;
   [[nodiscard]] FrameTime time() const;
   /// Decodes the page into `pixels`, which is allocated unless it has the right shape.
   void read(cv::Mat& pixels);

@@ -1,18 +1,29 @@
 #include "jobs/sequence.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace cvocl {
 
 FrameTask Sequence::task_for(Phase phase) {
   try {
-    return {.graph = recipe_->graph(shape_, shapes_of(latest_pictures_), phase),
+    return {.graph = recipe_->graph(shape_, shapes_of(latest_pictures_), phase, file_white_),
             .pictures = latest_pictures_,
             .history = needs_order() ? &history_ : nullptr};
   } catch (const UsageError& error) {
     throw MisfitError(error.what());
   }
+}
+
+void Sequence::set_file_white(std::optional<double> white) {
+  if (!recipe_->wiring().options.raw_units) return;
+  if (white && std::isnan(*white)) {
+    throw MisfitError(
+        "its samples are signed and are read with an offset, so --units raw would not be the file's; leave "
+        "it out");
+  }
+  file_white_ = white;
 }
 
 FrameTask Sequence::next(const Shape& shape, FrameTime time, Fill fill) {

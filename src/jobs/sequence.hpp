@@ -19,6 +19,8 @@ class Sequence {
   [[nodiscard]] bool needs_order() const { return !recipe_->wiring().carried.empty(); }
   [[nodiscard]] bool has_projections() const { return !recipe_->wiring().projections.empty(); }
 
+  /// For raw units: what the file stores for white, if the frames have another. Throws MisfitError for NaN.
+  void set_file_white(std::optional<double> white);
   /// Call it in the frames' order. Throws MisfitError, or IoError for a further picture.
   FrameTask next(const Shape& shape, FrameTime time, Fill fill);
   /// The work that follows `project`, once all others are done. None if there is none, or no frame was kept.
@@ -30,6 +32,7 @@ class Sequence {
   SharedRecipe recipe_;
   Pictures* pictures_;
   std::optional<cv::Size> upright_;
+  std::optional<double> file_white_;
   History history_;
   bool has_begun_ = false;
   Shape shape_;

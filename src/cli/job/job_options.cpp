@@ -45,15 +45,12 @@ WriteOptions write_options(const Options& options) {
 
 SharedRecipe recipe_of(const Options& options) {
   ParsedChain chain = parse_chain(options.chain, {.raw_units = options.raw_units});
-  const auto has = [&](Filter::Role role) {
-    return std::ranges::any_of(chain, [&](const Link& link) { return link.filter.role == role; });
-  };
-  const bool measures = has(Filter::Role::measure);
+  const bool measures = has_step(chain, Filter::Role::measure);
   const bool has_other_results =
-      !options.table.empty() || has(Filter::Role::save) || (options.discard && measures);
+      !options.table.empty() || has_step(chain, Filter::Role::save) || (options.discard && measures);
   const bool reports =
       options.json || options.compare || options.discard || options.command == Command::explain;
-  if (measures && options.table.empty() && !reports && !has(Filter::Role::keep)) {
+  if (measures && options.table.empty() && !reports && !has_step(chain, Filter::Role::keep)) {
     log_warning("the chain's numbers go nowhere; add --table - to see them");
   }
   const WiringOptions wiring{

@@ -37,9 +37,10 @@ Json stages_json(const ParsedChain& chain, const FrameReport& report) {
   return stages;
 }
 
-std::string reason_for_no_output(const FileResult& result) {
+std::string reason_for_no_output(const ParsedChain& chain, const FileResult& result) {
   if (!result.written.empty()) return "";
-  return result.existing > 0 ? "its output exists" : result.kept_any ? "" : "keep passes over it";
+  if (result.existing > 0) return "its output exists";
+  return !result.kept_any && has_step(chain, Filter::Role::keep) ? "keep passes over it" : "";
 }
 
 std::string result_line(const FileTask& task, const FileResult& result, std::string_view facts,

@@ -16,7 +16,7 @@ namespace cvocl::cli {
 nlohmann::ordered_json stages_json(const ParsedChain& chain, const FrameReport& report);
 
 /// Why an input that was filtered has left no file though it was to, or else nothing.
-std::string reason_for_no_output(const FileResult& result);
+std::string reason_for_no_output(const ParsedChain& chain, const FileResult& result);
 
 /// "wrote a.png (FACTS), filtered on PLACE"
 std::string result_line(const FileTask& task, const FileResult& result, std::string_view facts,

@@ -145,7 +145,7 @@ class FileRun {
     add_rows(task, result.rows, totals_);
     if (options_.verbose || !result.warnings.empty()) progress_.erase();
     log_warnings(task.input, result.warnings);
-    if (const std::string reason = reason_for_no_output(result); !reason.empty())
+    if (const std::string reason = reason_for_no_output(job_.chain(), result); !reason.empty())
       return skipped(task, reason);
     summary_.add_done(task, result);
     if (batch_)

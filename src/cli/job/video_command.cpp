@@ -92,7 +92,7 @@ ExitStatus report(const Options& options, const FileJob& job, const FileTask& ta
   }
   if (options.json || options.quiet || result.video->frames == 0) return ExitStatus::done;
   // A window's result is the chain alone, ready for $(...).
-  const std::string reason = windowed ? "" : reason_for_no_output(result);
+  const std::string reason = windowed ? "" : reason_for_no_output(job.chain(), result);
   if (!reason.empty()) log_info(fmt::format("skipped {}: {}", task.input, reason));
   if (!windowed && reason.empty()) tell(video_line(job, task, result) + "\n", stdout_is_taken);
   if (windowed && !result.video->file.empty()) log_info(video_line(job, task, result));

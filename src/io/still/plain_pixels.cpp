@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <opencv2/core.hpp>
 
 namespace cvocl {
@@ -69,6 +70,19 @@ VImage with_plain_samples(const VImage& image) {
 
 VImage with_plain_pixels(const VImage& image, Warnings& warnings) {
   return with_plain_samples(with_plain_colours(image, warnings));
+}
+
+std::optional<double> stored_white(const VImage& image) {
+  const VipsBandFormat format = image.format();
+  if (has_field(image, "ppm-max-value") && format != VIPS_FORMAT_FLOAT)
+    return image.get_double("ppm-max-value");
+  // libvips moves these to the top bits.
+  if (has_field(image, "heif-bitdepth") && format == VIPS_FORMAT_USHORT)
+    return std::ldexp(65535, image.get_int("heif-bitdepth") - 16);
+  if (format == VIPS_FORMAT_UINT) return 0x1p32;
+  const bool is_signed =
+      format == VIPS_FORMAT_CHAR || format == VIPS_FORMAT_SHORT || format == VIPS_FORMAT_INT;
+  return is_signed ? std::optional<double>(NAN) : std::nullopt;
 }
 
 Turn Turn::of(const VImage& image) {

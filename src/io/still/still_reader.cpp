@@ -72,6 +72,7 @@ struct StillReader::State {
   /// The page, or for an animation all its frames, one below the other.
   VImage image;
   Turn turn;
+  std::optional<double> white;
   /// Decoders only go forward, so going back means opening the file again.
   int rows_decoded = 0;
 
@@ -129,6 +130,7 @@ struct StillReader::State {
     image = file->load(settings);
     turn = Turn::of(image);
     plain_jpeg = file->is_jpeg() && (image.bands() == 1 || image.bands() == 3);
+    white = cvocl::stored_white(image);
     image = with_plain_pixels(image, warnings);
     rows_decoded = 0;
   }
@@ -227,6 +229,10 @@ Shape StillReader::shape() const {
   const State& s = *state_;
   const Shape stored = shape_of(s.image).with_size({s.image.width(), s.page_height()});
   return s.turn.transpose ? stored.with_size({stored.height, stored.width}) : stored;
+}
+
+std::optional<double> StillReader::stored_white() const {
+  return state_->white;
 }
 
 FrameTime StillReader::time() const {

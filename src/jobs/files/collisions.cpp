@@ -79,8 +79,7 @@ std::string remedy_for(const Wiring::Output& one, const Wiring::Output& other) {
   const std::string place = marked.name ? place_of(wiring.chain[marked.step]) + ": " : "";
   const std::string mark = marked.name ? marked_step(wiring.chain, marked.step) : "";
   if (one.task != other.task) {
-    const bool lacks_name =
-        one.task->fields != other.task->fields && marked.name && !marked.name->has("name");
+    const bool lacks_name = marked.name && !marked.name->has("name");
     throw UsageError(fmt::format(
         "{}{} and {} would both be written to {}; {}{}", place, one.task->input, other.task->input,
         other.name, lacks_name ? "put {name} into the name" : "rename one, or run them apart", mark));

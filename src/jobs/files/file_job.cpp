@@ -67,6 +67,7 @@ void filter_file(const FileJob& job, const FileTask& task, StillReader& reader, 
   };
   for (int page = 0; page < result.pages; ++page) {
     reader.seek(page);
+    sequence.set_file_white(reader.stored_white());
     filter(sequence.next(reader.shape(), reader.time(), [&](cv::Mat& into) { reader.read(into); }), page,
            page + 1 == result.pages && !sequence.has_projections());
   }

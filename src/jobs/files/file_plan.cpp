@@ -142,7 +142,7 @@ std::vector<FileTask> plan_files(const FileRequest& request) {
   if (std::ranges::count(request.inputs, "") > 0) throw UsageError("an input's name is empty");
   if (!request.format.empty() && !is_video_extension(request.format)) find_format(request.format);
   std::vector<FileTask> tasks = is_batch(request) ? plan_batch(request) : std::vector{plan_single(request)};
-  drop_repeats(tasks);
+  if (request.inputs.size() > 1 || !request.files_from.empty()) drop_repeats(tasks);
   for (FileTask& task : tasks) foresee_outputs(request, task);
   refuse_collisions(request, tasks);
   keep_shard(tasks, request);

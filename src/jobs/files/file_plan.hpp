@@ -62,7 +62,7 @@ struct FileTask {
   std::string input;
   /// One for each of the wiring's. None for a file that is no image.
   std::vector<OutputName> outputs;
-  /// {name}, {ext} and the others that are the same for all its frames.
+  /// {name}, {ext} and the others that are the same for all its frames, if a further picture needs them.
   Fields fields;
   Action action = Action::filter;
   /// Why it is skipped or fails.

@@ -15,16 +15,19 @@ std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks) {
   return stills;
 }
 
-FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& shape) {
+FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& shape,
+                         std::optional<double> file_white) {
   Pictures pictures(job.pictures, task.fields, job.read);
-  FrameTask frame = Sequence(job.recipe, &pictures).next(shape, {}, {});
+  Sequence sequence(job.recipe, &pictures);
+  sequence.set_file_white(file_white);
+  FrameTask frame = sequence.next(shape, {}, {});
   frame.history = nullptr;
   return frame;
 }
 
 JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills, const FileTask& task,
                           const StillReader& first) {
-  return {.graph = first_frame_of(job, task, first.shape()).graph,
+  return {.graph = first_frame_of(job, task, first.shape(), first.stored_white()).graph,
           .frames = stills.size() - 1 + first.page_count(),
           .device_named = !job.run.device.empty(),
           .relative_size = relative_size(stills, first.shape(), job.read)};

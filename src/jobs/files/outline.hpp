@@ -18,7 +18,8 @@ JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> s
 
 /// The graph and the pictures for the first frame of a task, and no history. Throws UsageError, or IoError
 /// for a further picture.
-FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& shape);
+FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& shape,
+                         std::optional<double> file_white = {});
 
 /// JobOutline::relative_size, from the headers of a few files spread over `queue`.
 double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read);

@@ -166,6 +166,9 @@ void name_outputs(const FileRequest& request, const std::optional<fs::path>& rel
   for (const Wiring::Output& output : request.recipe->wiring().outputs) {
     task.outputs.push_back(request.discard ? OutputName() : Namer(request, relative, task, output).name());
   }
+  // A folder may hold millions.
+  const auto needs_fields = [](const Wiring::Picture& picture) { return picture.name.has_fields(); };
+  if (std::ranges::none_of(request.recipe->wiring().pictures, needs_fields)) task.fields = Fields();
 }
 
 void foresee_outputs(const FileRequest& request, FileTask& task) {

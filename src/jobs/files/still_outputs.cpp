@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <opencv2/core/utility.hpp>
 
 #include "jobs/files/paths.hpp"
 
@@ -81,8 +82,10 @@ void StillOutputs::finish(std::optional<std::size_t> frames, FileResult& result)
                          [](const std::string& name) { return !name.empty(); });
     result.existing += existing_;
   });
+  std::vector<std::size_t> due;
   for (std::size_t output = 0; output < task_.outputs.size(); ++output) {
     if (pages_[output].empty()) continue;
+    due.push_back(output);
     if (frames != 1 && !takes_all_pages(output) && !wiring.is_projected[wiring.outputs[output].value]) {
       add_warnings(warnings_,
                    {own_format_ == nullptr
@@ -92,8 +95,11 @@ void StillOutputs::finish(std::optional<std::size_t> frames, FileResult& result)
                                       "GIF hold them all, and {{page}} in the name gives each a file",
                                       format_of(output).name, frames.value_or(0))});
     }
-    write(output, 0, pages_[output]);
   }
+  // Where files run side by side, OpenCV has been told to use one thread.
+  cv::parallel_for_({0, static_cast<int>(due.size())}, [&](const cv::Range& range) {
+    for (int i = range.start; i < range.end; ++i) write(due[i], 0, pages_[due[i]]);
+  });
 }
 
 }  // namespace cvocl

@@ -93,6 +93,11 @@ std::optional<std::size_t> VideoInput::frame_count() const {
   return count;
 }
 
+std::optional<double> VideoInput::stored_white() const {
+  const std::optional<YuvFormat>& yuv = facts_.layout.yuv;
+  return yuv ? std::optional<double>((1 << yuv->bits) - 1) : std::nullopt;
+}
+
 bool VideoInput::is_untouched_in(const Graph& graph, Value value) const {
   const std::vector<const Node*> path = graph.path_to(value);
   return upright_.empty() && (path.empty() ? value : path.front()->input) == 0 &&

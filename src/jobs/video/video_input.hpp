@@ -42,6 +42,8 @@ class VideoInput final : public FrameSource {
   /// The stages that turn a picture as players would.
   [[nodiscard]] const ParsedChain& upright_links() const { return upright_; }
   [[nodiscard]] const Shape& upright_shape() const { return upright_shape_; }
+  /// The top of the range of its bits. Above 8, it is filtered at 16.
+  [[nodiscard]] std::optional<double> stored_white() const;
   /// Whether a value of the graph is the frames just as they are stored.
   [[nodiscard]] bool is_untouched_in(const Graph& graph, Value value) const;
   /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.

@@ -28,7 +28,10 @@ Route route_for(const FileJob& job, const VideoInput& input, const Graph& graph,
   if (wiring.outputs.size() == 1 && !wiring.options.numbers && wiring.pictures.empty() &&
       wiring.carried.empty() && input.is_untouched_in(graph, wiring.outputs.front().value) &&
       outputs.layout(0) != nullptr && *outputs.layout(0) == stored) {
-    return {job.recipe, true};
+    Wiring bare = wiring;
+    bare.nodes.clear();
+    bare.outputs.front().value = 0;
+    return {std::make_shared<const Recipe>(std::move(bare)), true};
   }
   WiringOptions options = wiring.options;
   options.prologue = input.upright_links();
@@ -82,9 +85,9 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
   runner.choice();
   Pictures pictures(job.pictures, task.fields, job.read);
   const Shape shape = route.takes_stored ? stored_shape(input.facts().layout) : input.upright_shape();
-  if (input.drops_frames())
-    warm_up(runner, Sequence(route.recipe, &pictures, input.upright_shape().size()).next(shape, {}, {}));
   Sequence sequence(route.recipe, &pictures, input.upright_shape().size());
+  sequence.set_file_white(input.stored_white());
+  if (input.drops_frames()) warm_up(runner, Sequence(sequence).next(shape, {}, {}));
 
   progress.started(input.frames_to_filter());
   VideoResult& video = result.video.value();
@@ -143,7 +146,7 @@ FileResult run_video(const FileJob& job, const FileTask& task, const VideoProgre
   try {
     input.emplace(task.input, job.video, job.read, true);
     result.input = input->upright_shape();
-    const FrameTask first = first_frame_of(job, task, result.input);
+    const FrameTask first = first_frame_of(job, task, result.input, input->stored_white());
     result.output = first.graph->result();
     outputs.emplace(job, task, *input, *first.graph);
     stream(job, task, progress, *input, first, *outputs, result);
