@@ -41,7 +41,8 @@ inline FrameRun run_once(Backend backend, SharedGraph graph, Ports ports, ocl::D
   return run;
 }
 
-/// For a chain that takes no further picture, with its measurements wanted.
+/// For a chain that takes no further picture, with its measurements wanted. One that only measures has no
+/// output.
 SharedGraph graph_to_measure(const ParsedChain& chain, const Shape& frame);
 
 }  // namespace cvocl::tools

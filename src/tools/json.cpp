@@ -35,6 +35,12 @@ Json json_of(const Tiling& tiling) {
       {"span", tiling.span}, {"rows", tiling.rows}, {"group_x", tiling.group_x}, {"group_y", tiling.group_y}};
 }
 
+Json json_of(const Fields& fields) {
+  Json json = Json::object();
+  for (const auto& [name, value] : fields) json[name] = value;
+  return json;
+}
+
 Json json_of(const Difference& difference) {
   const auto whole = static_cast<std::int64_t>(std::min(difference.max_levels, 1e15));
   return {{"max_diff",

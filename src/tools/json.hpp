@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/difference.hpp"
+#include "graph/template.hpp"
 #include "ocl/devices.hpp"
 #include "tools/statistics.hpp"
 
@@ -32,6 +33,7 @@ Json parse_json(std::istream& stream);
 Json json_of(const Timing& timing);
 Json json_of(const Shape& shape);
 Json json_of(const Tiling& tiling);
+Json json_of(const Fields& fields);
 /// "max_diff" and "differing_fraction"
 Json json_of(const Difference& difference);
 /// What identifies a device.

@@ -5,23 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/wording.hpp"
+
 namespace cvocl::tools {
 namespace {
 
-bool agree(const Number& actual, const Number& expected, double tolerance) {
-  const auto* ours = std::get_if<double>(&actual.value);
-  const auto* theirs = std::get_if<double>(&expected.value);
-  if (actual.value == expected.value || ours == nullptr || theirs == nullptr)
-    return actual.value == expected.value;
-  return (std::isnan(*ours) && std::isnan(*theirs)) ||
-         std::abs(*ours - *theirs) <= tolerance * std::max(1.0, std::abs(*theirs));
-}
-
 std::vector<std::string> wrong_columns(const Node& node, const std::vector<Tally>& actual,
                                        const std::vector<Tally>& expected) {
-  const auto text = [](const Number& number) {
-    return std::visit([](const auto& value) { return fmt::format("{}", value); }, number.value);
-  };
   std::vector<std::string> faults;
   for (std::size_t k = 0; k < node.stage.measurements.size(); ++k) {
     const Measurement& measurement = node.stage.measurements[k];
@@ -35,11 +25,11 @@ std::vector<std::string> wrong_columns(const Node& node, const std::vector<Tally
     for (std::size_t c = 0; c < measurement.columns.size(); ++c) {
       const Column& column = measurement.columns[c];
       const auto [one, other] = std::ranges::mismatch(ours, theirs, [&](const Numbers& a, const Numbers& b) {
-        return agree(a[c], b[c], column.tolerance);
+        return gap_between(a[c], b[c]) <= column.tolerance;
       });
       if (one != ours.end())
         faults.push_back(fmt::format("{} gives {} for {}, and the CPU {}", place_of(node.link),
-                                     text((*one)[c]), column.name, text((*other)[c])));
+                                     number_text((*one)[c]), column.name, number_text((*other)[c])));
     }
   }
   return faults;
@@ -54,6 +44,31 @@ SharedGraph alone(const Graph& graph, int index) {
 }
 
 }  // namespace
+
+double gap_between(const Number& actual, const Number& expected) {
+  const auto* ours = std::get_if<double>(&actual.value);
+  const auto* theirs = std::get_if<double>(&expected.value);
+  if (actual.value == expected.value) return 0;
+  if (ours == nullptr || theirs == nullptr) return HUGE_VAL;
+  if (std::isnan(*ours) && std::isnan(*theirs)) return 0;
+  const double gap = std::abs(*ours - *theirs) / std::max(1.0, std::abs(*theirs));
+  return std::isnan(gap) ? HUGE_VAL : gap;
+}
+
+std::vector<std::string> faults_of(const Graph& graph, const Parity& parity) {
+  std::vector<std::string> faults = parity.wrong_columns;
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    const Node& node = graph.nodes[i];
+    const Difference difference = parity.nodes[i].value_or(Difference());
+    if (difference.within_tolerance) continue;
+    const std::string stage = fmt::format("stage {} ({})", node.link.step.value_or(i) + 1, node.stage.name);
+    faults.push_back(fmt::format("{} is off by up to {:.3g} levels, and may be off by {:.3g}",
+                                 with_keys(stage, node.link.keys), difference.max_levels,
+                                 node.stage.tolerance.levels));
+  }
+  if (!parity.fusion_is_exact) faults.emplace_back("the whole chain differs from its stages run one by one");
+  return faults;
+}
 
 bool same_results(const Graph& graph, const Ports& one, const Ports& other) {
   bool same = true;
@@ -75,7 +90,8 @@ Parity check_parity(const SharedGraph& graph, const Ports& tuned, ocl::Device& d
                     const PlanOptions& options, const Ports* cpu) {
   const std::vector<Node>& nodes = graph->nodes;
   Parity parity{.nodes{nodes.size(), std::nullopt}};
-  if (std::ranges::none_of(nodes, [](const Node& node) { return bool(node.stage.opencv); })) return parity;
+  if (!nodes.empty() && std::ranges::none_of(nodes, [](const Node& node) { return bool(node.stage.opencv); }))
+    return parity;
 
   const bool single =
       nodes.size() == 1 && graph->outputs.size() == 1 && graph->outputs.front().value == nodes.front().output;

@@ -22,6 +22,12 @@ struct Parity {
   [[nodiscard]] bool holds() const;
 };
 
+/// A sentence for each way in which it does not hold.
+std::vector<std::string> faults_of(const Graph& graph, const Parity& parity);
+
+/// In the terms of Column::tolerance. Infinite for texts that differ, and for a NaN facing a number.
+double gap_between(const Number& actual, const Number& expected);
+
 /// Whether two runs of a graph gave the same pixels, and numbers within their tolerances.
 bool same_results(const Graph& graph, const Ports& one, const Ports& other);
 

@@ -52,6 +52,20 @@ std::string difference_text(const Difference& difference) {
                      percent < 0.01 ? "<0.01" : with_digits(percent, 2));
 }
 
+std::string number_text(const Number& number) {
+  return std::visit([](const auto& value) { return fmt::format("{}", value); }, number.value);
+}
+
+std::string with_keys(const std::string& name, const Fields& keys) {
+  std::string text;
+  for (const auto& [key, value] : keys) text += fmt::format("{}{}={}", text.empty() ? "" : " ", key, value);
+  return keys.empty() ? name : fmt::format("{} ({})", name, text);
+}
+
+std::string output_label(const Wiring::Output& output) {
+  return output.name ? output.name->text() : with_keys("result", output.keys);
+}
+
 std::string device_text(const ocl::DeviceInfo& device) {
   return fmt::format("{} ({}, {})", device.name, device.type, device.platform);
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/difference.hpp"
+#include "graph/wiring.hpp"
 #include "ocl/devices.hpp"
 
 namespace cvocl::tools {
@@ -26,6 +27,12 @@ std::string bytes_text(std::uint64_t bytes);
 std::string size_text(cv::Size size);
 /// "identical" or "±1 in 13%"
 std::string difference_text(const Difference& difference);
+/// With all its digits.
+std::string number_text(const Number& number);
+/// "mean (w=400 f=jpg)"
+std::string with_keys(const std::string& name, const Fields& keys);
+/// The template of a `save`, or "result" with its keys.
+std::string output_label(const Wiring::Output& output);
 /// "NVIDIA H100 (gpu, NVIDIA CUDA)"
 std::string device_text(const ocl::DeviceInfo& device);
 

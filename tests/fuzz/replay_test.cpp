@@ -9,7 +9,7 @@ namespace cvocl::fuzz {
 namespace {
 
 TEST(FuzzSeeds, AreAcceptedUnlessNamedRefused) {
-  for (const std::string target : {"chain", "kernel", "cube", "matrix", "tuning"}) {
+  for (const std::string target : {"chain", "template", "kernel", "cube", "matrix", "tuning"}) {
     int seeds = 0;
     for (const auto& seed : std::filesystem::directory_iterator("tests/fuzz/seeds/" + target)) {
       SCOPED_TRACE(seed.path());
@@ -28,6 +28,7 @@ TEST(FuzzTargets, SkipPathsThatLeaveTheirFolder) {
        {file, "gray, " + file, "lut:" + file, "lut:file=\t" + file, "expr:p\n#include <" + file + ">"}) {
     EXPECT_EQ(run("chain", chain), Verdict::skipped) << chain;
   }
+  EXPECT_EQ(run("chain", "each:up=..,lut:{up}/inside/a.cube"), Verdict::skipped);
   EXPECT_EQ(run("chain", "lut:../inside/a.cube"), Verdict::skipped);
   EXPECT_EQ(run("kernel", "#include \"" + file + "\""), Verdict::skipped);
   EXPECT_EQ(run("kernel", R"(#include "..\inside\a.cl")"), Verdict::skipped);

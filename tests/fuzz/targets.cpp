@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <opencv2/core.hpp>
+#include <regex>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -15,7 +16,8 @@
 #include "graph/recipe.hpp"
 #include "plan/codegen.hpp"
 #include "plan/layout.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/graph_executor.hpp"
+#include "runtime/history.hpp"
 #include "support/scratch.hpp"
 #include "tools/tuning/tuning_store.hpp"
 
@@ -78,7 +80,10 @@ bool may_include_from_outside(std::string_view text) {
 bool may_name_outside(std::string_view chain) {
   for (std::size_t at = 0; (at = chain.find('/', at)) != std::string_view::npos; ++at) {
     const std::string_view before = trimmed(chain.substr(0, at));
-    if (before.empty() || std::string_view(",:=").find(before.back()) != std::string_view::npos) return true;
+    if (before.empty() || std::string_view(",:=\\}").find(before.back()) != std::string_view::npos)
+      return true;
+    // A key may hold the other dot of "..".
+    if (before.back() == '.' && before.find('{') != std::string_view::npos) return true;
   }
   return may_include_from_outside(chain);
 }
@@ -119,20 +124,57 @@ void check_plan(const Graph& graph, const Target& target, const Tuning& tuning =
   }
 }
 
-/// OpenCV asserts on arguments that the filters should have refused.
-void run_if_small(const Graph& graph, const std::vector<Port>& pictures) {
-  const auto is_large = [](const Shape& shape) { return shape.size().area() > 2000; };
-  if (!graph.runs_on_cpu() || std::ranges::any_of(graph.shapes, is_large)) return;
-  Ports ports = ports_for(
-      graph, {cv::Mat(graph.input().size(), graph.input().cv_type(), cv::Scalar(1, 0, 1, 1))}, pictures);
-  make_executor(Backend::cpu, graph, nullptr)->run(ports);
-  for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
-    require(Shape::of(ports.outputs[i].host, graph.input().order) == graph.shapes[graph.outputs[i].value],
-            "an output has the shape that it was promised");
+/// Under a limit that is too small for the whole.
+void check_sections(const Graph& graph, const Target& target) {
+  const MemoryLimits limits{.total = device_memory_need(Backend::tuned, graph, target, {}).total / 2};
+  std::vector<Section> sections;
+  try {
+    sections = plan_sections(graph, Backend::tuned, target, {}, limits);
+  } catch (const DeviceError&) {
+    return require(!graph.runs_on_cpu(), "what fits no device moves to the CPU");
   }
-  const auto of_frames = std::ranges::count(graph.wiring->rows, false, &Wiring::Row::is_projected);
-  require(std::ssize(Readings(graph, ports.tallies).rows()) >= of_frames,
-          "each row of the table is there, kept or not");
+  int next = 0;
+  for (const Section& section : sections) {
+    require(section.first_node == next, "the sections take the nodes in order");
+    next += section.node_count;
+    if (section.cut != Section::Cut::strips) continue;
+    require(device_memory_need(Backend::tuned, strip_graph(graph, section), target, {}).total <= limits.total,
+            "a strip fits the limit");
+  }
+  require(next == std::ssize(graph.nodes), "the sections take every node");
+}
+
+/// Three frames and what follows them. `graphs` are by phase. OpenCV asserts on arguments that the filters
+/// should have refused.
+void run_if_small(const std::vector<SharedGraph>& graphs, const std::vector<Port>& pictures) {
+  const auto is_large = [](const Shape& shape) { return shape.size().area() > 2000; };
+  if (!std::ranges::all_of(graphs, &Graph::runs_on_cpu) || std::ranges::any_of(graphs[0]->shapes, is_large))
+    return;
+  const Shape& shape = graphs[0]->input();
+  History history;
+  int number = 0;
+  for (const Phase phase :
+       {Phase::first_frame, Phase::later_frames, Phase::later_frames, Phase::after_last}) {
+    const bool is_projected = phase == Phase::after_last;
+    if (is_projected && graphs[0]->wiring->projections.empty()) break;
+    const SharedGraph& graph = graphs.at(static_cast<std::size_t>(phase));
+    Ports ports =
+        ports_for(*graph, {cv::Mat(shape.size(), shape.cv_type(), cv::Scalar(++number, 0, 1, 1))}, pictures);
+    history.lend(*graph, ports);
+    // The last frame runs in strips.
+    const MemoryLimits limits = number == 3 ? MemoryLimits{.large_image = shape.bytes() / 2} : MemoryLimits();
+    GraphExecutor(graph, Backend::cpu, nullptr, {}, limits).run(ports);
+    for (std::size_t i = 0; i < graph->outputs.size(); ++i) {
+      const Shape& promised = graph->shapes[graph->outputs[i].value];
+      require(Shape::of(ports.outputs[i].host, promised.order) == promised,
+              "an output has the shape that it was promised");
+    }
+    const Readings readings(*graph, ports.tallies);
+    require(std::ssize(readings.rows()) >=
+                std::ranges::count(graph->wiring->rows, is_projected, &Wiring::Row::is_projected),
+            "each row of the table is there, kept or not");
+    history.remember(*graph, ports, readings);
+  }
 }
 
 Verdict bind_and_plan(const ParsedChain& chain, const std::string& input) {
@@ -147,8 +189,12 @@ Verdict bind_and_plan(const ParsedChain& chain, const std::string& input) {
     return all;
   });
   if (!graphs) return refused;
-  for (const SharedGraph& graph : *graphs) check_plan(*graph, {.cpu = input.size() % 11 < 4});
-  run_if_small(*graphs->front(), pictures);
+  const Target target{.cpu = input.size() % 11 < 4};
+  for (const SharedGraph& graph : *graphs) {
+    check_plan(*graph, target);
+    check_sections(*graph, target);
+  }
+  run_if_small(*graphs, pictures);
   return accepted;
 }
 
@@ -159,11 +205,50 @@ Verdict chain_target(const std::string& input) {
   for (const std::string& file : files_of(*chain))
     require(!file.starts_with('/'), "files stay in the folder");
   const auto same = [](const Link& a, const Link& b) {
-    return a.filter.name == b.filter.name && a.args.given == b.args.given;
+    return a.filter.name == b.filter.name && a.args.given == b.args.given && a.keys == b.keys;
   };
   require(std::ranges::equal(*chain, parse_chain(to_string(*chain), {.allow_missing = true}), same),
           "a printed chain parses back to itself");
   return bind_and_plan(*chain, input);
+}
+
+/// `text` with `value` for each field that `names` matches, in one pass.
+std::string filled_at_once(const std::string& text, const std::regex& names, const std::string& value) {
+  std::string result;
+  auto rest = text.begin();
+  for (std::sregex_iterator field(text.begin(), text.end(), names); field != std::sregex_iterator();
+       ++field) {
+    const std::size_t width = (*field)[1].matched ? std::stoul((*field)[1]) : 0;
+    result += field->prefix().str() + std::string(width - std::min(width, value.size()), '0') + value;
+    rest = field->suffix().first;
+  }
+  return result.append(rest, text.end());
+}
+
+/// The first line is a template, and the rest is what its fields hold.
+Verdict template_target(const std::string& input) {
+  static const std::regex kKey(R"(\{k(?::(\d{1,3}))?\})");
+  static const std::regex kAny(R"(\{(?:k|name|ext|page|frame|width|height|shard|x|y)(?::(\d{1,3}))?\})");
+  const std::string text = input.substr(0, input.find('\n'));
+  const std::string value = input.substr(std::min(text.size() + 1, input.size()));
+  require(Template(text).text() == text, "a template reads as it was written");
+  require(fill_fields(text, {{"k", value}}) == filled_at_once(text, kKey, value),
+          "a key fills only its own fields");
+
+  Template name(text, {{"k", value}});
+  Fields later{{"k", "again"}, {"other", "again"}};
+  for (const char* field : {"name", "ext", "page", "frame", "width", "height", "shard", "x", "y"}) {
+    name = name.filled({{field, value}});
+    require(!name.has(field), "a field that is filled is closed");
+    later.emplace_back(field, "again");
+  }
+  require(!name.has_fields() && name.had_fields() == std::regex_search(text, kAny),
+          "other braces are no fields");
+  require((name + Template::letters(value)).filled(later).text() == filled_at_once(text, kAny, value) + value,
+          "what a field holds is never expanded, and other braces stay letters");
+  require(name.has_extension() == Template(text, {{"k", value}}).has_extension(),
+          "a file's field gives no extension");
+  return accepted;
 }
 
 std::string as_saved_on_windows(std::string_view text) {
@@ -281,12 +366,9 @@ Verdict tuning_target(const std::string& input) {
 
 Verdict run(std::string_view target, const std::string& input) {
   static const std::map<std::string_view, Verdict (*)(const std::string&)> kTargets{
-      {"chain", chain_target},
-      {"kernel", kernel_target},
-      {"cube", cube_target},
-      {"matrix", matrix_target},
-      {"tuning", tuning_target}};
-  require(kTargets.contains(target), "the target is chain, kernel, cube, matrix or tuning");
+      {"chain", chain_target}, {"template", template_target}, {"kernel", kernel_target},
+      {"cube", cube_target},   {"matrix", matrix_target},     {"tuning", tuning_target}};
+  require(kTargets.contains(target), "the target is chain, template, kernel, cube, matrix or tuning");
   const InFolder inside;
   return kTargets.at(target)(input);
 }

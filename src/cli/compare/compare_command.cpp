@@ -2,14 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <tuple>
+
 #include "cli/compare/compare_table.hpp"
 #include "cli/job/job_options.hpp"
+#include "cli/job/run_command.hpp"
 #include "cli/side_files.hpp"
 #include "cli/stored_tuning.hpp"
 #include "cli/terminal/activity_bar.hpp"
 #include "cli/terminal/table.hpp"
 #include "io/output_file.hpp"
-#include "jobs/files/outline.hpp"
+#include "runtime/host.hpp"
 #include "tools/compare/differences.hpp"
 #include "tools/compare/findings.hpp"
 #include "tools/report/report.hpp"
@@ -45,47 +49,54 @@ void refuse_cpu_stages(const tools::Comparison& comparison) {
   }
 }
 
-/// The row furthest from the reference: tuned's on any device, or umat's where tuned is exact.
-const tools::BackendResult& row_to_draw(const tools::Comparison& comparison) {
-  const auto rank = [](const tools::BackendResult& row) {
-    const double gap = row.difference.value_or(Difference()).max_levels;
-    return std::tuple(gap > 0, row.backend == Backend::tuned, gap);
+struct Drawing {
+  std::string subject;
+  cv::Mat actual;
+  cv::Mat reference;
+};
+
+/// What lies furthest from its reference: an output of tuned on any device, or umat's result where tuned is
+/// exact.
+Drawing to_draw(const tools::Comparison& comparison) {
+  Drawing drawing{"tuned", comparison.devices.front().tuned().output, comparison.reference};
+  std::tuple furthest(false, true, 0.0);
+  const auto offer = [&](const std::optional<Difference>& difference, Backend backend, Drawing other) {
+    const double gap = difference.value_or(Difference()).max_levels;
+    if (std::tuple(gap > 0, backend == Backend::tuned, gap) <= furthest) return;
+    furthest = {true, backend == Backend::tuned, gap};
+    drawing = std::move(other);
   };
-  const tools::BackendResult* furthest = &comparison.devices.front().tuned();
   for (const tools::DeviceComparison& device : comparison.devices) {
-    for (const tools::BackendResult& row : device.rows) {
-      if (rank(row) > rank(*furthest)) furthest = &row;
-    }
+    for (const tools::BackendResult& row : device.rows)
+      offer(row.difference, row.backend,
+            {std::string(to_string(row.backend)), row.output, comparison.reference});
+    for (const tools::CheckedOutput& output : device.checked.outputs)
+      offer(output.difference, Backend::tuned, {"tuned's " + output.name, output.tuned, output.reference});
   }
-  return *furthest;
+  return drawing;
 }
 
-FileTask only_task(const Options& options, const FileJob& job) {
+FileTask only_task(const Options& options, FileJob& job) {
   if (options.shard.count > 1) throw UsageError("--shard splits many files, and this comparison has one");
-  FileTask task = plan_files(file_request(options, job)).at(0);
+  FileTask task = plan_job(file_request(options, job), job).at(0);
   if (task.action == FileTask::Action::fail) throw IoError(task.reason);
+  refuse_clashing_side_files(options, job, task);
   return task;
 }
 
 class ImageComparison {
  public:
-  ImageComparison(const Options& options, const ComparedFrame* frame)
+  ImageComparison(const Options& options, const ComparedVideo* video)
       : options_(options),
-        frame_(frame),
-        job_(file_job(options)),
-        task_(only_task(options, job_)),
-        bar_(!options.quiet) {
-    if (!options.against.empty()) against_ = parse_chain(options.against);
-    std::vector<std::string> inputs = files_of(job_.chain());
-    std::ranges::copy(files_of(against_), std::back_inserter(inputs));
-    inputs.push_back(task_.input);
-    refuse_overwriting({task_.output(), options.diff, options.report}, inputs);
-    if (!options.diff.empty()) find_format(extension_of(options.diff));
-  }
+        video_(video),
+        job_(video != nullptr ? video->job : file_job(options)),
+        task_(video != nullptr ? video->task : only_task(options, job_)),
+        against_(job_against(options, job_)),
+        bar_(!options.quiet) {}
 
   ExitStatus run() {
-    if (frame_ != nullptr) still_.pixels = frame_->pixels;
-    if (frame_ == nullptr) read();
+    if (video_ != nullptr) still_.pixels = video_->frames[video_->detailed].pixels;
+    if (video_ == nullptr) read();
     measure();
     if (options_.strict) refuse_cpu_stages(comparison_);
     // The figures are printed even if a file cannot be written.
@@ -98,29 +109,71 @@ class ImageComparison {
     bar_.erase();
     options_.json ? print_document() : print_tables();
     if (failure) std::rethrow_exception(failure);
-    return comparison_.within_tolerance() ? ExitStatus::done : ExitStatus::wrong_pixels;
+    const ExitStatus written =
+        writes_by_job() ? write_after_comparing(options_, job_, {task_}) : ExitStatus::done;
+    return comparison_.within_tolerance() ? written : ExitStatus::wrong_pixels;
   }
 
  private:
+  [[nodiscard]] static bool depends_on_all_pages(const FileJob& job) {
+    return !job.recipe->wiring().carried.empty() || job.recipe->wiring().options.numbers;
+  }
+
+  [[nodiscard]] bool writes() const {
+    const auto is_named = [](const OutputName& output) { return !output.name.text().empty(); };
+    return task_.action == FileTask::Action::filter &&
+           (!options_.table.empty() || std::ranges::any_of(task_.outputs, is_named));
+  }
+
+  /// Whether there is more to write than the result that was timed.
+  [[nodiscard]] bool writes_by_job() const {
+    const Wiring& wiring = job_.recipe->wiring();
+    const auto has_conditions = [](const Wiring::Output& output) { return !output.conditions.empty(); };
+    return writes() && (video_ != nullptr || !options_.table.empty() || task_.outputs.size() > 1 ||
+                        !wiring.options.result || task_.result().name.had_fields() || pages_.size() > 1 ||
+                        std::ranges::any_of(wiring.outputs, has_conditions));
+  }
+
   void read() {
     start_codecs();
-    decode_ms_ = tools::elapsed_ms([&] { still_ = read_still(task_.input, job_.read); });
-    if (still_.page_count > 1) {
+    const bool takes_all = depends_on_all_pages(job_) || (against_ && depends_on_all_pages(*against_));
+    decode_ms_ = tools::elapsed_ms([&] {
+      StillReader reader(task_.input, job_.read);
+      for (int page = 0; page < (takes_all ? reader.page_count() : 1); ++page) {
+        reader.seek(page);
+        if (!has_room_for_frame(pages_.size(), reader.shape())) break;
+        reader.read(pages_.emplace_back(tools::CapturedFrame{{}, reader.time()}).pixels);
+      }
+      still_ = {pages_.front().pixels, reader.metadata(), reader.page_count(), reader.warnings()};
+    });
+    if (still_.page_count > 1 && !takes_all) {
       still_.warnings.push_back(
           fmt::format("--compare takes only the first of its {} pages", still_.page_count));
+    }
+    if (task_.input == "-" && writes_by_job()) {
+      throw UsageError("--compare uses up standard input, so nothing is left for these outputs; name a file");
     }
     log_warnings(task_.input, still_.warnings);
   }
 
   void measure() {
-    const Shape shape = Shape::of(still_.pixels);
-    const FrameTask frame = first_frame_of(job_, task_, shape);
-    tools::CompareRequest request{
-        .graph = frame.graph,
-        .against = against_.empty() ? nullptr : tools::graph_to_measure(against_, shape),
-        .ports = ports_for(*frame.graph, {still_.pixels}, frame.pictures),
-        .effort = {.runs = options_.runs},
-        .progress = bar_.part()};
+    tools::CompareRequest request{.effort = {.runs = options_.runs}, .progress = bar_.part()};
+    const FrameTime time = video_ != nullptr ? video_->frames[video_->detailed].time : FrameTime();
+    const auto bind = [&](const FileJob& job) {
+      Pictures pictures(job.pictures, task_.fields, job.read);
+      const FrameTask frame = Sequence(job.recipe, &pictures).next(Shape::of(still_.pixels), time, {});
+      return std::pair(frame.graph, ports_for(*frame.graph, {still_.pixels}, frame.pictures));
+    };
+    std::tie(request.graph, request.ports) = bind(job_);
+    if (against_) std::tie(request.against, request.against_ports) = bind(*against_);
+    const tools::ComparedSequence sequence{
+        job_, against_ ? &*against_ : nullptr, task_,
+        video_ != nullptr ? video_->frames : std::span<const tools::CapturedFrame>(pages_)};
+    const auto projects = [](const SharedGraph& graph) {
+      return graph && !graph->wiring->projections.empty();
+    };
+    if (sequence.frames.size() > 1 || projects(request.graph) || projects(request.against))
+      request.sequence = &sequence;
     // With no CPU to check a user's kernel against, the devices check each other.
     const bool all = options_.device.empty() && !request.graph->runs_on_cpu();
     start_ms_ =
@@ -139,12 +192,12 @@ class ImageComparison {
   }
 
   void write_files() {
-    if (task_.action == FileTask::Action::filter && !task_.output().empty()) write_output();
+    if (writes() && !writes_by_job()) write_output();
     if (!options_.diff.empty()) {
-      const tools::BackendResult& row = row_to_draw(comparison_);
-      const cv::Mat picture = tools::draw_difference(row.output, comparison_.reference);
+      const Drawing drawing = to_draw(comparison_);
+      const cv::Mat picture = tools::draw_difference(drawing.actual, drawing.reference);
       log_warnings(options_.diff, write_still(options_.diff, picture, {}, {.quality = 100}));
-      written_.push_back(fmt::format("{} ({} against the reference)", options_.diff, to_string(row.backend)));
+      written_.push_back(fmt::format("{} ({} against the reference)", options_.diff, drawing.subject));
     }
     if (!options_.report.empty()) {
       write_text_file(options_.report, tools::comparison_page(options_.chain, task_.input, still_.pixels,
@@ -155,8 +208,7 @@ class ImageComparison {
 
   void write_output() {
     const tools::DeviceComparison& device = comparison_.devices.front();
-    const bool umat =
-        options_.backend == Backend::umat && against_.empty() && device.row(Backend::umat) != nullptr;
+    const bool umat = options_.backend == Backend::umat && !against_ && device.row(Backend::umat) != nullptr;
     const tools::BackendResult& row = umat ? *device.row(Backend::umat) : device.tuned();
     WriteOptions write = job_.write;
     write.format = task_.result().format != nullptr ? task_.result().format : &find_format("png");
@@ -174,7 +226,10 @@ class ImageComparison {
     request.transfers = request.matmul = false;
     request.image = still_.pixels;
     request.progress = bar_.part();
-    if (against_.empty() && comparison_.devices.front().row(Backend::cpu) != nullptr)
+    // The suite takes no further picture, and intensities in levels.
+    const Wiring& wiring = job_.recipe->wiring();
+    if (!against_ && comparison_.devices.front().row(Backend::cpu) != nullptr && wiring.pictures.empty() &&
+        !wiring.options.raw_units)
       request.filters = {{options_.chain}};
     const cv::Size size = still_.pixels.size();
     for (const double scale : {0.125, 0.25, 0.5, 1.0, 2.0}) {
@@ -193,37 +248,38 @@ class ImageComparison {
   void print_document() const {
     tools::Json document{{"chain", options_.chain}, {"input", tools::json_of(Shape::of(still_.pixels))}};
     document["input"]["path"] = task_.input;
-    if (!against_.empty()) document["against"] = options_.against;
+    if (against_) document["against"] = options_.against;
     document.update(tools::json_of(comparison_));
     document.update({{"decode_ms", decode_ms_},
                      {"encode_ms", tools::or_null(encode_ms_)},
                      {"opencl_start_ms", start_ms_}});
-    if (frame_ != nullptr) frame_->amend(document);
+    if (video_ != nullptr) video_->amend(document);
     print_json(document);
   }
 
   void print_tables() const {
     std::string text = fmt::format("{}{} · {} · {}\n", styled(Style::bold, options_.chain),
-                                   against_.empty() ? "" : " against " + options_.against, task_.input,
+                                   against_ ? " against " + options_.against : "", task_.input,
                                    to_string(Shape::of(still_.pixels)));
-    if (frame_ != nullptr) text += frame_->text;
+    if (video_ != nullptr) text += video_->text;
     text += compare_tables(comparison_);
     const std::string left_out =
         fmt::format("starting OpenCL {}, decoding {}{}", time_text(start_ms_), time_text(decode_ms_),
                     encode_ms_ ? ", encoding " + time_text(*encode_ms_) : "");
     text += styled(Style::dim,
                    fmt::format("Not in these times: {}.",
-                               frame_ != nullptr ? "starting OpenCL, decoding and encoding" : left_out));
+                               video_ != nullptr ? "starting OpenCL, decoding and encoding" : left_out));
     for (const std::string& file : written_) text += "\nwrote " + file;
     print(text + "\n");
   }
 
   const Options& options_;
-  const ComparedFrame* frame_;
+  const ComparedVideo* video_;
   FileJob job_;
   FileTask task_;
+  std::optional<FileJob> against_;
   ActivityBar bar_;
-  ParsedChain against_;
+  std::vector<tools::CapturedFrame> pages_;
   Still still_;
   std::map<int, PlanOptions> plans_;
   tools::Comparison comparison_;
@@ -235,8 +291,48 @@ class ImageComparison {
 
 }  // namespace
 
-ExitStatus compare_command(const Options& options, const ComparedFrame* frame) {
-  return ImageComparison(options, frame).run();
+ExitStatus compare_command(const Options& options, const ComparedVideo* video) {
+  return ImageComparison(options, video).run();
+}
+
+std::optional<FileJob> job_against(const Options& options, const FileJob& job) {
+  if (options.against.empty()) return std::nullopt;
+  FileJob against = job;
+  against.recipe =
+      std::make_shared<const Recipe>(parse_chain(options.against, {.raw_units = options.raw_units}),
+                                     WiringOptions{.raw_units = options.raw_units});
+  Warnings warnings;
+  against.pictures = load_fixed_pictures(against.recipe->wiring(), job.read, warnings);
+  std::ranges::for_each(warnings, log_warning);
+  return against;
+}
+
+void refuse_clashing_side_files(const Options& options, const FileJob& job, const FileTask& task) {
+  std::vector<std::string> read{task.input};
+  const auto add_files = [&](const Wiring& wiring) {
+    std::ranges::copy(files_of(wiring.chain), std::back_inserter(read));
+    for (const Wiring::Picture& picture : wiring.pictures)
+      read.push_back(picture.name.filled(task.fields).text());
+  };
+  add_files(job.recipe->wiring());
+  if (!options.against.empty())
+    add_files(wire(parse_chain(options.against, {.raw_units = options.raw_units})));
+  std::vector<std::string> written;
+  for (const OutputName& output : task.outputs)
+    std::ranges::copy(output.files(), std::back_inserter(written));
+  written.insert(written.end(), {file_request(options, job).table, options.diff, options.report});
+  refuse_overwriting(written, read);
+  if (options.diff.empty()) return;
+  find_format(extension_of(options.diff));
+  if (job.recipe->wiring().outputs.empty())
+    throw UsageError("--diff draws pixels, and this chain gives only numbers; leave out --table");
+}
+
+bool has_room_for_frame(std::size_t count, const Shape& shape) {
+  // As much again goes to the CPU's results.
+  if (count < std::max<std::size_t>(1, usable_memory() / 8 / shape.bytes())) return true;
+  log_warning(fmt::format("only the first {} frames fit in memory, and are compared", count));
+  return false;
 }
 
 }  // namespace cvocl::cli

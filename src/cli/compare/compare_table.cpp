@@ -57,7 +57,7 @@ std::string device_tables(const tools::DeviceComparison& comparison, double long
                time_text(row.total.median),
                speedup_cell(row, row.speedup_with_transfers),
                bar(row, longest_ms),
-               pixels_cell(row, wrong)});
+               comparison.checked.outputs.empty() ? Cell() : pixels_cell(row, wrong)});
     const std::string runs = std::to_string(row.compute.runs);
     if (row.backend == Backend::cpu) {
       details.add({name.text, "", "", "", time_text(row.first_run_ms), runs,
@@ -73,11 +73,21 @@ std::string device_tables(const tools::DeviceComparison& comparison, double long
     }
   }
   return fmt::format(
-      "{}\n{}\n{}\n", times.text(), details.text(),
+      "{}\n{}\n{}{}\n", times.text(), details.text(), checked_tables(comparison.checked),
       styled(comparison.faults.empty() ? Style::bold : Style::red, tools::verdict(comparison)));
 }
 
 }  // namespace
+
+std::string checked_tables(const tools::Checked& checked) {
+  std::string text;
+  for (const tools::TextRows& rows : tools::tables_of(checked)) {
+    Table table(rows.front());
+    for (std::size_t i = 1; i < rows.size(); ++i) table.add({rows[i].begin(), rows[i].end()});
+    text += table.text() + "\n";
+  }
+  return text;
+}
 
 std::string compare_tables(const tools::Comparison& comparison) {
   // One scale for all devices, so that their bars can be compared.

@@ -4,9 +4,15 @@
 
 #include <algorithm>
 
+#include "cli/compare/compare_table.hpp"
+#include "cli/job/run_command.hpp"
 #include "cli/terminal/progress_bar.hpp"
 #include "cli/terminal/table.hpp"
+#include "io/interrupt.hpp"
+#include "jobs/files/outline.hpp"
+#include "ocl/device.hpp"
 #include "runtime/host.hpp"
+#include "tools/compare/findings.hpp"
 #include "tools/compare/job_race.hpp"
 
 namespace cvocl::cli {
@@ -32,6 +38,52 @@ std::string table_of(const tools::JobRace& race) {
   return table.text("");
 }
 
+/// Every backend can write a job's one plain output in its turn. Anything more is written once, afterwards.
+bool writes_in_race(const Options& options, const FileJob& job) {
+  return options.table.empty() && job.recipe->wiring().outputs.size() == 1 && !job.guard;
+}
+
+/// The job with its outputs encoded, which is part of it even where nothing is kept.
+tools::JobRace race_on(const Options& options, FileJob job, std::vector<FileTask> tasks,
+                       ProgressBar& progress) {
+  const bool writes = writes_in_race(options, job);
+  job.guard = nullptr;
+  job.skip_existing = false;
+  for (FileTask& task : tasks) {
+    for (OutputName& output : task.outputs) {
+      if (options.discard || (writes && !output.name.text().empty())) continue;
+      output = {Template::letters("/dev/null"), output.format != nullptr ? output.format : job.write.format};
+    }
+  }
+  return tools::race_job(job, tasks, options.runs.value_or(1), [&] { progress.advance(); });
+}
+
+struct Findings {
+  tools::Checked checked;
+  std::vector<std::string> faults;
+};
+
+/// On the race's first device. A file that cannot be checked joins its failures.
+Findings check_files(const FileJob& job, const std::vector<FileTask>& tasks, tools::JobRace& race,
+                     ProgressBar& progress) {
+  ocl::Device device(race.devices.front());
+  const ocl::Binding binding(device);
+  const PlanOptions plan{job.run.plan.fuse, job.run.tuning_for(device.info())};
+  Findings findings;
+  for (const FileTask* task : stills_to_filter(tasks)) {
+    try {
+      if (!race.failures.contains(task->input))
+        tools::check_still(job, *task, device, plan, findings.checked, findings.faults);
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const Error&) {
+      race.failures[task->input] = std::current_exception();
+    }
+    progress.advance();
+  }
+  return findings;
+}
+
 }  // namespace
 
 ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::vector<FileTask> tasks) {
@@ -45,20 +97,19 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
       static_cast<std::size_t>(std::ranges::count(tasks, FileTask::Action::filter, &FileTask::action));
   if (images == 0) throw IoError("there is no image to compare on");
   ExitStatus status = ExitStatus::done;
-  for (FileTask& task : tasks) {
+  for (const FileTask& task : tasks) {
     if (task.action == FileTask::Action::fail)
       status = report_failure(std::make_exception_ptr(IoError(task.reason)));
-    if (!task.output().empty() || options.discard) continue;
-    // Encoding is part of the job even where nothing is kept.
-    for (OutputName& output : task.outputs) output = {Template::letters("/dev/null"), job.write.format};
   }
-  const int runs = options.runs.value_or(1);
-  ProgressBar progress(3 * images * runs, "images", !options.quiet);
-  const tools::JobRace race = tools::race_job(job, tasks, runs, [&] { progress.advance(); });
+  ProgressBar progress(images * (3 * options.runs.value_or(1) + 1), "images", !options.quiet);
+  tools::JobRace race = race_on(options, job, tasks, progress);
+  const auto [checked, faults] = check_files(job, tasks, race, progress);
   progress.erase();
   for (const auto& [input, failure] : race.failures)
     status = std::max(status, report_file_failure(input, failure));
 
+  const std::string verdict =
+      faults.empty() ? tools::verdict(race) : tools::verdict_on_faults(faults, checked);
   const std::size_t devices = race.devices.size();
   if (options.json) {
     print_json({{"chain", to_string(job.chain())},
@@ -67,15 +118,26 @@ ExitStatus compare_on_folder(const Options& options, const FileJob& job, std::ve
                 {"device", tools::json_of(race.devices.front())},
                 {"device_count", devices},
                 {"backends", tools::json_of(race)},
-                {"verdict", tools::verdict(race)}});
+                {"checked", tools::json_of(checked)},
+                {"faults", faults},
+                {"within_tolerance", faults.empty()},
+                {"verdict", verdict}});
   } else {
     print(fmt::format(
-        "{} on {} images, whole job with codecs and OpenCL's start-up\n{}{}; {} cores\n\n{}\n{}\n",
+        "{} on {} images, whole job with codecs and OpenCL's start-up\n{}{}; {} cores\n\n{}\n{}{}\n",
         to_string(job.chain()), images, race.devices.front().name,
         devices > 1 ? fmt::format(" and {} more", devices - 1) : "", usable_cores(), table_of(race),
-        styled(Style::bold, tools::verdict(race))));
+        checked_tables(checked), styled(faults.empty() ? Style::bold : Style::red, verdict)));
   }
-  return status;
+  const bool keeps_files =
+      !options.table.empty() || !options.output.empty() || !job.recipe->wiring().options.result;
+  if (keeps_files && !writes_in_race(options, job)) {
+    std::erase_if(tasks, [&](const FileTask& task) {
+      return task.action != FileTask::Action::filter || race.failures.contains(task.input);
+    });
+    status = std::max(status, write_after_comparing(options, job, tasks));
+  }
+  return faults.empty() ? status : ExitStatus::wrong_pixels;
 }
 
 }  // namespace cvocl::cli

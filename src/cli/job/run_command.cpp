@@ -1,3 +1,5 @@
+#include "cli/job/run_command.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -151,6 +153,8 @@ class FileRun {
     if (batch_)
       return log_detail(result.written.empty() ? "filtered " + task.input
                                                : fmt::format("wrote {}", fmt::join(result.written, ", ")));
+    if (options_.compare && !result.written.empty())
+      log_info(fmt::format("wrote {}", fmt::join(result.written, ", ")));
     if (options_.json || options_.quiet) return;
     tell(still_line(task, result, summary_.place()) + "\n", task.writes_to("-") || options_.table == "-");
   }
@@ -200,6 +204,15 @@ ExitStatus run_on_files(const Options& options) {
 }
 
 }  // namespace
+
+ExitStatus write_after_comparing(Options options, FileJob job, const std::vector<FileTask>& tasks) {
+  options.json = false;
+  options.quiet = true;
+  job.run.backend =
+      options.backend == Backend::umat && options.against.empty() ? Backend::umat : Backend::tuned;
+  const FileRequest request = file_request(options, job);
+  return FileRun(options, job, tasks, request.table, is_batch(request)).run(Stopwatch());
+}
 
 ExitStatus run_command(const Options& options) {
   set_standard_output(results_descriptor());

@@ -26,9 +26,11 @@ Contender warm_up(Backend backend, const SharedGraph& graph, const Ports& ports,
       elapsed_ms([&] { contender.run = run_once(backend, graph, ports, &device, options); });
   contender.run.upload();
   const std::vector<RanOn> places = contender.run.executor->observe();
+  for (const Link& link : steps_of(graph->wiring->chain))
+    result.stages.push_back({link.filter.name, backend == Backend::cpu ? RanOn::cpu : RanOn::device});
   for (std::size_t i = 0; i < graph->nodes.size(); ++i) {
-    const Stage& stage = graph->nodes[i].stage;
-    result.stages.push_back({.name = stage.name, .ran_on = places.at(i), .tolerance = stage.tolerance});
+    const std::optional<std::size_t> step = graph->nodes[i].link.step;
+    if (step && places.at(i) == RanOn::cpu) result.stages.at(*step).ran_on = RanOn::cpu;
   }
   return contender;
 }
@@ -66,8 +68,7 @@ void store_timings(const std::vector<Timing>& timings, BackendResult& row) {
 std::vector<BackendResult> time_backends(const CompareRequest& request, ocl::Device& device,
                                          const PlanOptions& options) {
   const SharedGraph& baseline = request.against ? request.against : request.graph;
-  const Ports baseline_ports =
-      request.against ? ports_for(*baseline, request.ports.inputs.front()) : request.ports;
+  const Ports& baseline_ports = request.against ? request.against_ports : request.ports;
   std::vector<Contender> contenders;
   for (const Backend backend : {Backend::cpu, Backend::umat, Backend::tuned}) {
     const bool tuned = backend == Backend::tuned;
@@ -96,22 +97,57 @@ std::vector<BackendResult> time_backends(const CompareRequest& request, ocl::Dev
   return rows;
 }
 
-std::vector<std::string> check_stages(const CompareRequest& request, ocl::Device& device,
-                                      const PlanOptions& options, std::vector<BackendResult>& rows) {
-  BackendResult& tuned = rows.back();
-  const Ports* cpu = rows.size() > 1 && !request.against ? &rows.front().ports : nullptr;
-  const Parity parity = check_parity(request.graph, tuned.ports, device, options, cpu);
-  std::vector<std::string> faults = parity.wrong_columns;
-  for (std::size_t i = 0; i < tuned.stages.size(); ++i) {
-    StageResult& stage = tuned.stages[i];
-    stage.difference = parity.nodes[i];
-    if (stage.difference && !stage.difference->within_tolerance) {
-      faults.push_back(fmt::format("stage {} ({}) is off by up to {:.3g} levels, and may be off by {:.3g}",
-                                   i + 1, stage.name, stage.difference->max_levels, stage.tolerance.levels));
-    }
+void check_frame(const CompareRequest& request, ocl::Device& device, const PlanOptions& options,
+                 DeviceComparison& result) {
+  const Graph& graph = *request.graph;
+  BackendResult& tuned = result.rows.back();
+  std::optional<Ports> cpu;
+  if (graph.runs_on_cpu())
+    cpu = request.against ? run_once(Backend::cpu, request.graph, request.ports).ports
+                          : result.rows.front().ports;
+  const Parity parity = check_parity(request.graph, tuned.ports, device, options, cpu ? &*cpu : nullptr);
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    const std::optional<std::size_t> step = graph.nodes[i].link.step;
+    const std::optional<Difference>& difference = parity.nodes[i];
+    if (!step || !difference) continue;
+    StageResult& stage = tuned.stages.at(*step);
+    const auto rank = [](const Difference& gap) { return std::pair(!gap.within_tolerance, gap.max_levels); };
+    if (stage.difference && rank(*stage.difference) >= rank(*difference)) continue;
+    stage.difference = difference;
+    stage.tolerance = graph.nodes[i].stage.tolerance;
   }
-  if (!parity.fusion_is_exact) faults.emplace_back("the whole chain differs from its stages run one by one");
-  return faults;
+  result.faults = faults_of(graph, parity);
+  if (request.sequence == nullptr) result.checked.add(graph, tuned.ports, cpu ? &*cpu : nullptr);
+}
+
+/// Empty if `keep` lets no frame into it.
+cv::Mat projected_result(const FileJob& job, const ComparedSequence& sequence, Backend backend,
+                         ocl::Device& device, const PlanOptions& options) {
+  SequenceRun run(job, sequence.task, backend, device, options);
+  for (const CapturedFrame& frame : sequence.frames) run.next(frame);
+  const std::optional<SequenceRun::Step> last = run.after_last();
+  return last ? last->ports.outputs.at(last->graph->result_port().value()).host : cv::Mat();
+}
+
+void check_sequence(const ComparedSequence& sequence, ocl::Device& device, const PlanOptions& options,
+                    DeviceComparison& result) {
+  std::vector<std::string> faults;
+  SequenceCheck check(sequence.job, sequence.task, device, options, result.checked, faults);
+  for (const CapturedFrame& frame : sequence.frames)
+    check.add(frame, fmt::format("on frame {}", frame.time.frame));
+  check.finish("after the last frame");
+  if (!faults.empty()) result.faults = faults;
+
+  for (BackendResult& row : result.rows) {
+    const FileJob& job =
+        sequence.against != nullptr && row.backend != Backend::tuned ? *sequence.against : sequence.job;
+    const Wiring& wiring = job.recipe->wiring();
+    if (wiring.outputs.empty() || !wiring.is_projected[wiring.outputs.back().value]) continue;
+    row.output = projected_result(job, sequence, row.backend, device, options);
+    if (row.output.empty())
+      throw UsageError(
+          "keep lets no frame into the projection, so there is no result to compare; widen its range");
+  }
 }
 
 /// Another chain may round otherwise, so it gets at least one level.
@@ -125,6 +161,8 @@ void check_against(const CompareRequest& request) {
   if (!request.against->runs_on_cpu()) {
     throw UsageError("--against is the CPU's baseline, so it takes built-in filters only");
   }
+  if (request.graph->wiring->outputs.empty())
+    throw UsageError("--against compares images, and this chain gives only numbers; leave out --table");
   const Shape& ours = request.graph->result();
   const Shape& theirs = request.against->result();
   if (!are_comparable(ours, theirs)) {
@@ -167,7 +205,8 @@ Comparison compare(const CompareRequest& request) {
     const PlanOptions options = request.plan_options(info);
     result.rows = time_backends(request, *device, options);
     if (request.progress) request.progress("checking pixels", 1);
-    result.faults = check_stages(request, *device, options, result.rows);
+    check_frame(request, *device, options, result);
+    if (request.sequence != nullptr) check_sequence(*request.sequence, *device, options, result);
 
     for (BackendResult& row : result.rows) {
       if (comparison.reference.empty()) {

@@ -1,19 +1,22 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "ocl/devices.hpp"
+#include "tools/compare/sequence_check.hpp"
 #include "tools/parity.hpp"
 #include "tools/sampling.hpp"
 
 namespace cvocl::tools {
 
+/// A step of the chain as it was written.
 struct StageResult {
   std::string name;
   RanOn ran_on = RanOn::cpu;
-  /// For `tuned`: Parity::nodes, and the tolerance that it was held to.
+  /// For `tuned`: the worst of its Parity::nodes, and the tolerance that it was held to.
   std::optional<Difference> difference;
   Tolerance tolerance;
 };
@@ -47,8 +50,9 @@ struct DeviceComparison {
   double open_ms = 0;
   /// `cpu` and `umat` are absent for a chain that needs a device, unless another chain stands in.
   std::vector<BackendResult> rows;
-  /// What is wrong with `tuned`'s pixels; empty if nothing is.
+  /// What is wrong with `tuned`'s pixels and numbers; empty if nothing is.
   std::vector<std::string> faults;
+  Checked checked;
 
   [[nodiscard]] const BackendResult* row(Backend backend) const;
   [[nodiscard]] const BackendResult& tuned() const { return rows.back(); }
@@ -63,19 +67,31 @@ struct Comparison {
   [[nodiscard]] bool within_tolerance() const;
 };
 
+/// The pages or frames of an input.
+struct ComparedSequence {
+  const FileJob& job;
+  /// Null, or the job that CompareRequest::against is of.
+  const FileJob* against;
+  const FileTask& task;
+  std::span<const CapturedFrame> frames;
+};
+
 struct CompareRequest {
   SharedGraph graph;
-  /// If not null, what `cpu` and `umat` run in its place. It takes only the frame.
-  SharedGraph against;
   /// The graph's inputs, in host memory.
   Ports ports;
+  /// If not null, what `cpu` and `umat` run in its place.
+  SharedGraph against;
+  Ports against_ports;
+  /// If not null, all of these are checked, and a projection of them is the result.
+  const ComparedSequence* sequence = nullptr;
   std::vector<ocl::DeviceInfo> devices;
   std::function<PlanOptions(const ocl::DeviceInfo&)> plan_options = [](auto&) { return PlanOptions(); };
   Effort effort;
   Progress progress;
 };
 
-/// Times the backends and checks their pixels. Nothing falls back: failures are thrown.
+/// Times the backends and checks their pixels and numbers. Nothing falls back: failures are thrown.
 Comparison compare(const CompareRequest& request);
 
 }  // namespace cvocl::tools

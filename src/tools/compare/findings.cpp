@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tools/wording.hpp"
@@ -72,6 +73,7 @@ Json json_of(const DeviceComparison& comparison, int cpu_threads) {
   for (const BackendResult& row : comparison.rows) {
     json["backends"][std::string(to_string(row.backend))] = json_of(row, cpu_threads);
   }
+  json["checked"] = tools::json_of(comparison.checked);
   json["faults"] = comparison.faults;
   json["verdict"] = verdict(comparison);
   return json;
@@ -79,9 +81,14 @@ Json json_of(const DeviceComparison& comparison, int cpu_threads) {
 
 }  // namespace
 
+std::string verdict_on_faults(const std::vector<std::string>& faults, const Checked& checked) {
+  return fmt::format("tuned gives wrong pixels{}: {}.", checked.columns.empty() ? "" : " or numbers",
+                     fmt::join(faults, "; "));
+}
+
 std::string verdict(const DeviceComparison& comparison) {
   if (!comparison.faults.empty()) {
-    return fmt::format("tuned gives wrong pixels: {}.", fmt::join(comparison.faults, "; "));
+    return verdict_on_faults(comparison.faults, comparison.checked);
   }
   const BackendResult& tuned = comparison.tuned();
   const BackendResult* cpu = comparison.row(Backend::cpu);
@@ -98,10 +105,16 @@ std::string verdict(const DeviceComparison& comparison) {
   }
   if (best == nullptr)
     return "Neither OpenCL backend ran wholly on the device, so there is no speed-up to show.";
-  const bool identical = best->difference && best->difference->differing_share == 0;
-  std::string_view pixels = identical ? "; identical pixels" : "; pixels within tolerance";
-  if (best == umat && !identical) pixels = "; umat's pixels differ";
-  return fmt::format("{}{}.", speed_verdict(*cpu, *best), pixels);
+  const Checked& checked = comparison.checked;
+  const bool same_result = best->difference && best->difference->differing_share == 0;
+  std::string_view pixels =
+      same_result && checked.has_identical_pixels() ? "; identical pixels" : "; pixels within tolerance";
+  if (best == umat && !same_result) pixels = "; umat's pixels differ";
+  if (checked.outputs.empty() && !checked.columns.empty()) pixels = "";
+  const auto is_checked = [](const CheckedColumn& column) { return column.reference.has_value(); };
+  return fmt::format(
+      "{}{}{}.", speed_verdict(*cpu, *best), pixels,
+      std::ranges::any_of(checked.columns, is_checked) ? "; tuned's numbers within tolerance" : "");
 }
 
 Json json_of(const Comparison& comparison) {

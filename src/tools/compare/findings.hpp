@@ -9,6 +9,8 @@
 
 namespace cvocl::tools {
 
+std::string verdict_on_faults(const std::vector<std::string>& faults, const Checked& checked);
+
 /// One sentence on who wins and whether the pixels are right.
 std::string verdict(const DeviceComparison& comparison);
 

@@ -30,23 +30,25 @@ Replay replay_on(Worker& worker, Backend backend, const SharedRecipe& recipe, co
   const bool is_reference = reference.empty();
   Difference all;
   std::pair<double, double> worst;
+  std::size_t compared = 0;
   // This round is not timed, and so also compiles the kernels and pins the buffers.
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const std::vector<cv::Mat> images = filter(frames[i]).images;
-    const cv::Mat pixels = images.empty() || images.back().empty() ? frames[i].pixels : images.back();
+    const cv::Mat pixels = images.empty() ? cv::Mat() : images.back();
     if (is_reference) reference.push_back(pixels.clone());
+    if (is_reference || pixels.empty() || reference[i].empty()) continue;
     if (!are_comparable(Shape::of(pixels), Shape::of(reference[i]))) {
       throw UsageError("the chain and --against must give the same size, depth and alpha");
     }
     const Difference gap = difference_between(pixels, reference[i]);
     all.max_levels = std::max(all.max_levels, gap.max_levels);
-    all.differing_share += gap.differing_share / frames.size();
+    all.differing_share += (gap.differing_share - all.differing_share) / static_cast<double>(++compared);
     if (std::pair(gap.max_levels, gap.differing_share) > worst) {
       worst = {gap.max_levels, gap.differing_share};
       result.worst_frame = i;
     }
   }
-  if (!is_reference) result.difference = all;
+  if (compared > 0) result.difference = all;
 
   filter(frames.front());
   std::vector<double> times;

@@ -6,22 +6,18 @@
 #include <span>
 
 #include "core/difference.hpp"
-#include "jobs/files/file_job.hpp"
+#include "tools/compare/sequence_check.hpp"
 #include "tools/statistics.hpp"
 
 namespace cvocl::tools {
-
-struct CapturedFrame {
-  cv::Mat pixels;
-  FrameTime time;
-};
 
 struct Replay {
   Backend backend = Backend::cpu;
   double fps = 0;
   /// From the pixels in host memory to the result there.
   Timing latency;
-  /// From the first backend: the largest of any frame, and the share of all the frames' pixels.
+  /// Of the result, from the first backend's: the largest of any frame, and the share of all the frames'
+  /// pixels. None where no frame has a result.
   std::optional<Difference> difference;
   /// The one that differs most.
   std::size_t worst_frame = 0;

@@ -59,10 +59,12 @@ std::string comparison_section(const DeviceComparison& comparison, const SuiteRe
   }
   std::string charts = html::stacked_bars("Time for one image", bars);
   for (const std::vector<FilterResult>& filter : sweep.filters) charts += sweep_chart(filter, sweep.clock);
+  std::string tables = html::table(rows);
+  for (const TextRows& checked : tables_of(comparison.checked)) tables += html::table(checked);
   return html::text("h2", device_text(comparison.device)) +
          html::text(comparison.faults.empty() ? R"(p class="verdict")" : R"(p class="wrong")",
                     verdict(comparison)) +
-         html::table(rows) + html::element(kRow, charts);
+         tables + html::element(kRow, charts);
 }
 
 html::Bar bar_of(std::string_view backend, const PeerResult& peer, Clock clock) {
@@ -95,6 +97,7 @@ std::string comparison_page(const std::string& chain, const std::string& input_n
   for (std::size_t i = 0; i < comparison.devices.size(); ++i) {
     const BackendResult& tuned = comparison.devices[i].tuned();
     body += comparison_section(comparison.devices[i], sweeps[i]);
+    if (comparison.devices[i].checked.outputs.empty()) continue;
     body += pictures(input, tuned.output, tuned.difference ? comparison.reference : cv::Mat());
   }
   return html::page("cvocl " + chain, body);

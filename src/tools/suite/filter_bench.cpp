@@ -104,12 +104,18 @@ void check_npp(const cv::Mat& output, const cv::Mat& reference, const std::strin
 }  // namespace
 
 const std::vector<FilterCase>& standard_cases() {
-  static const std::vector<FilterCase> kCases{
-      {"sobel:dx=1:dy=0", 1}, {"blur:size=5", 3},
-      {"blur:5", 3},          {"median:5", 3},
-      {"median:9", 1},        {"bilateral:9:50:5", 3},
-      {"canny:50:150", 1},    {"dilate:15", 1},
-      {"resize:0.5", 3},      {"gray,blur:size=5,sobel,threshold:60", 3, false}};
+  static const std::vector<FilterCase> kCases{{"sobel:dx=1:dy=0", 1},
+                                              {"blur:size=5", 3},
+                                              {"blur:5", 3},
+                                              {"median:5", 3},
+                                              {"median:9", 1},
+                                              {"bilateral:9:50:5", 3},
+                                              {"canny:50:150", 1},
+                                              {"dilate:15", 1},
+                                              {"resize:0.5", 3},
+                                              {"gray,blur:size=5,sobel,threshold:60", 3, false},
+                                              {"blur:size=5,subtract:@in", 3, false},
+                                              {"measure:mean/std", 3, false}};
   return kCases;
 }
 
@@ -168,9 +174,11 @@ FilterResult measure_filter(const FilterBench& bench, const FilterCase& filter, 
       std::ranges::min(copies, {}, [](const PeerResult& copy) { return copy.ms(Clock::host); }).time;
   result.copy.by_events =
       std::ranges::min(copies, {}, [](const PeerResult& copy) { return copy.ms(Clock::events); }).by_events;
-  if (result.umat) {
+  if (result.umat && graph->result_port()) {
     compare_pixels(runs[1].result(), reference, *result.umat);
     compare_pixels(output, reference, result.tuned);
+  }
+  if (result.umat) {
     result.within_tolerance =
         same_results(*graph, runs.back().ports, runs.front().ports) ||
         check_parity(graph, runs.back().ports, bench.device, bench.options, &runs.front().ports).holds();

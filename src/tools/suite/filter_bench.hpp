@@ -18,7 +18,7 @@ struct FilterCase {
   bool in_means = true;
 };
 
-/// Nine single filters and an edge-finding chain.
+/// Nine single filters, and outside the means an edge-finding chain, a branch and a measure.
 const std::vector<FilterCase>& standard_cases();
 
 /// `image`, cropped or repeated in mirror images to `size`, in the pixel type that the case asks for.
