@@ -130,6 +130,7 @@ class Wirer {
         columns_[index] = possible_columns(link);
       wiring_.nodes.back().measures = wiring_.options.numbers && !columns_[index].names.empty();
     }
+    wiring_.nodes[index].variants.insert(link.variant);
     if (wiring_.nodes[index].measures) add_columns(link, index);
     scope_.current = wiring_.nodes[index].output;
   }
@@ -156,6 +157,7 @@ class Wirer {
     if (name == "prev" || !scope_.names.emplace(name, scope_.current).second) {
       throw UsageError(fmt::format("the name {} is taken; choose another", name));
     }
+    wiring_.names.emplace(scope_.current, name);
     if (scope_.feedback.contains(name)) require_frames(scope_.current, "@prev." + name);
   }
 

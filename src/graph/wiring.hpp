@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,8 @@ struct Wiring {
     Value output = 0;
     /// Whether its measurements are wanted.
     bool measures = false;
+    /// The combinations of `each` that share it.
+    std::set<std::size_t> variants;
   };
   /// A further image from outside.
   struct Picture {
@@ -108,6 +111,8 @@ struct Wiring {
   std::vector<Projection> projections;
   std::vector<Output> outputs;
   std::vector<Row> rows;
+  /// The first that `as` gives each image.
+  std::map<Value, std::string> names;
 };
 
 /// Throws UsageError, with the place marked, for an unknown name, a cycle, or an unknown column.

@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <opencv2/core.hpp>
 #include <sstream>
 
 #include "graph/flow_steps.hpp"
@@ -124,6 +126,31 @@ TEST(Describe, ExplainShowsFusionSourceAndStrips) {
   expect_run({"explain", "blur", "missing.png"}, 1, "missing.png");
 }
 
+TEST(Describe, ExplainShowsBranchesOutputsAndWhatEachShares) {
+  const json result =
+      json_from({"explain", "blur:2,as:soft,each:w=8/16,subtract:@in,resize:{w}x{w},keep:mean_r:min=3",
+                 "samples/coffee.png", "-o", "{name}-{w}", "--format", "webp"});
+  const json& graph = result["graph"];
+  EXPECT_EQ(graph["nodes"][1]["reads"], json({"@soft", "@in"}));
+  EXPECT_EQ(graph["nodes"][1]["shared_by"], 2);
+  EXPECT_EQ(graph["nodes"][2]["keys"], json({{"w", "8"}}));
+  EXPECT_EQ(graph["outputs"][1]["file"], "coffee-16.webp");
+  EXPECT_EQ(graph["outputs"][1]["image"]["width"], 16);
+  EXPECT_EQ(graph["outputs"][1]["conditions"], json({"3 <= mean_r"}));
+  EXPECT_EQ(graph["columns"].size(), 6);
+  EXPECT_EQ(result["passes"][0]["reads"], json({"@in"}));
+  EXPECT_THAT(run_cvocl({"explain", "gray,sobel"}).out, Not(HasSubstr("@in")));
+}
+
+TEST(Describe, ExplainShowsWhatIsCarriedAndWhatFollowsProject) {
+  const json result =
+      json_from({"explain", "mix:@prev.trail:0.9,as:trail,mask:masks/{name}.png,project,invert"});
+  EXPECT_EQ(result["graph"]["carried"][0]["name"], "@prev.trail");
+  EXPECT_EQ(result["passes"].back()["steps"], "invert");
+  EXPECT_EQ(result["passes"].back()["projected"], true);
+  EXPECT_THAT(result["notes"].dump(), HasSubstr("stands in for masks/{name}.png"));
+}
+
 TEST(Describe, CompletionKnowsFiltersParametersAndOptions) {
   const auto offered = [](std::vector<std::string> words) {
     words.insert(words.begin(), {"completion", "words", "--"});
@@ -138,6 +165,14 @@ TEST(Describe, CompletionKnowsFiltersParametersAndOptions) {
   EXPECT_EQ(offered({"canny:3:lo"}), "");
   EXPECT_EQ(offered({"--device", "0", "erode:shape=e"}), "erode:shape=ellipse :chain ");
   EXPECT_EQ(offered({"missing.cl:"}), "");
+  EXPECT_EQ(offered({"as:a,add:@"}), "as:a,add:@in as:a,add:@prev as:a,add:@a :chain ");
+  EXPECT_EQ(offered({"as:a,add:@prev."}), "as:a,add:@prev.a :chain ");
+  EXPECT_EQ(offered({"as:wide,nonsense,from:w"}), "as:wide,nonsense,from:wide :chain ");
+  EXPECT_EQ(offered({"measure:min/m"}), "measure:min/mean measure:min/max :chain ");
+  EXPECT_EQ(offered({"keep:sh"}), "keep:sharpness: :chain ");
+  EXPECT_EQ(offered({"measure,keep:std_g"}), "measure,keep:std_g: :chain ");
+  EXPECT_EQ(offered({"measure", "--units", "r"}), "raw ");
+  EXPECT_EQ(offered({"measure", "--table", ""}), ":files ");
   EXPECT_EQ(offered({"bench", "--base"}), "--baseline ");
   EXPECT_EQ(offered({"sobel", "--backend", "t"}), "tuned ");
   EXPECT_EQ(offered({"sobel", "--device", "0"}), "0 ");
@@ -190,6 +225,48 @@ TEST(Compare, WritesFilesOnlyWhenAsked) {
 
 TEST(Compare, WrongPixelsAreStatus4) {
   expect_run({"sobel", "test:64x48", "--compare", "--runs", "1"}, 4, "stage 1 (sobel) is off", kWrongDriver);
+}
+
+TEST(Compare, FindsAFaultAwayFromTheResultOfAnyInput) {
+  const Scratch scratch;
+  const cv::Mat page = read_still("test:64x48").pixels;
+  // The wrong driver shows only where there are edges.
+  write_still(scratch / "stack.tif", std::vector<cv::Mat>{cv::Mat::zeros(page.size(), page.type()), page});
+  const auto expect_fault = [&](const char* chain, const std::string& input, const char* words) {
+    expect_run({chain, input, "--compare", "--runs", "1", "--discard"}, 4, words, kWrongDriver);
+  };
+  expect_fault("sobel,save:edges.png,from:in", "test:64x48", "stage 1 (sobel) is off");
+  expect_fault("project,sobel", scratch / "stack.tif", "after the last frame, stage 2 (sobel) is off");
+  expect_fault("absdiff:@prev,sobel", scratch / "stack.tif", "on frame 1, stage 2 (sobel) is off");
+  expect_fault("sobel", scratch.path(), "on page 1 of");
+}
+
+TEST(Compare, ListsAndWritesEveryOutputAndColumn) {
+  const Scratch scratch;
+  const cv::Mat page = read_still("test:64x48:gray").pixels;
+  scratch.write("in/notes.txt", "");
+  write_still(scratch / "in/a.tif", std::vector<cv::Mat>{page, 255 - page});
+  const Launch here{.folder = scratch.path()};
+  for (const std::string input : {"in/a.tif", "in"}) {
+    const json result =
+        json_from({"as:a,measure:max,project:min,save:out/min.png,from:a,invert,save:out/{page}.png", input,
+                   "--compare", "--runs", "1", "--table", "t.csv"},
+                  here);
+    const json& checked = result["checked"];
+    EXPECT_EQ(checked["outputs"][0]["frames"], 1);
+    EXPECT_EQ(checked["outputs"][1]["frames"], 2);
+    EXPECT_EQ(checked["columns"][0]["values"], 2);
+    EXPECT_EQ(checked["columns"][0]["cpu"], cv::norm(page, cv::NORM_INF));
+    EXPECT_EQ(checked["columns"][0]["tuned"], checked["columns"][0]["cpu"]);
+    if (input != "in") {
+      EXPECT_EQ(result["backends"]["tuned"]["stages"].size(), 7);
+    }
+    EXPECT_TRUE(same_pixels(read_still(scratch / "out/min.png").pixels, cv::min(page, 255 - page)));
+    EXPECT_TRUE(same_pixels(read_still(scratch / "out/1.png").pixels, page));
+    EXPECT_EQ(std::ranges::count(read_file(scratch / "t.csv"), '\n'), 3);
+    std::filesystem::remove_all(scratch / "out");
+    std::filesystem::remove(scratch / "t.csv");
+  }
 }
 
 TEST(Compare, AFallbackIsNamedAndFailsStrict) {

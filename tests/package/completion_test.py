@@ -23,6 +23,8 @@ CASES = {
     "gray,my\tvig\t": "gray,my kernels/vignette.cl",
     "gray,my\\ kernels/vignette.cl:stre\t1": "gray,my kernels/vignette.cl:strength=1",
     "lu\ttea\t": "lut:teal.cube",
+    "as:wide,blur,subtract:@w\t": "as:wide,blur,subtract:@wide",
+    "measure:mean/sh\t": "measure:mean/sharpness",
     "sobel pho\tx": "sobel|photo.png|x",
     "--expr '1 - p' pho\t": "--expr|1 - p|photo.png",
     "sobel a.png --backe\ttu\t": "sobel|a.png|--backend|tuned",

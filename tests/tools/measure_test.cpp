@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <opencv2/core.hpp>
 
 #include "core/test_picture.hpp"
@@ -88,7 +89,7 @@ const Shape kShape{.width = 97, .height = 61, .channels = 1};
 CompareRequest request_for(
     const std::string& chain, const std::function<void(Stage&)>& change_first = [](Stage&) {}) {
   CompareRequest request;
-  Graph graph = bind_chain(parse_chain(chain), kShape);
+  Graph graph = *graph_to_measure(parse_chain(chain), kShape);
   change_first(graph.nodes.front().stage);
   request.ports = ports_for(graph, {test_picture(kShape)});
   request.graph = std::make_shared<const Graph>(std::move(graph));
@@ -118,6 +119,31 @@ TEST(Compare, JudgesEachStageByItsOwnTolerance) {
   const Comparison comparison = compare(request);
   EXPECT_TRUE(comparison.within_tolerance());
   EXPECT_EQ(comparison.devices[0].tuned().difference.value().max_levels, 255);
+}
+
+TEST(Compare, FindsAFaultInAnOutputThatIsNotTheResult) {
+  const DeviceComparison result =
+      compare(request_for("invert,save:a.png,from:in,threshold:128", darken_reference)).devices[0];
+  EXPECT_THAT(result.faults, ElementsAre(HasSubstr("stage 1 (invert) is off by up to 1 ")));
+  EXPECT_EQ(result.checked.outputs.at(0).difference.value().max_levels, 1);
+  EXPECT_EQ(result.checked.outputs.at(1).difference.value().max_levels, 0);
+  EXPECT_EQ(result.tuned().stages.size(), 4);
+}
+
+TEST(Compare, FindsAFaultInAColumn) {
+  const auto measure_other_pixels = [](Stage& stage) {
+    stage.opencv = [call = stage.opencv](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+      call(cv::Mat(src.size(), src.type(), cv::Scalar(7)), dst, workspace);
+    };
+  };
+  EXPECT_TRUE(compare(request_for("measure:mean,invert")).within_tolerance());
+  const DeviceComparison result =
+      compare(request_for("measure:mean,invert", measure_other_pixels)).devices[0];
+  EXPECT_THAT(result.faults, ElementsAre(HasSubstr("for mean, and the CPU 7")));
+  const Json column = json_of(result.checked)["columns"][0];
+  EXPECT_EQ(column["cpu"], 7);
+  EXPECT_DOUBLE_EQ(column["tuned"].get<double>(), cv::mean(test_picture(kShape))[0]);
+  EXPECT_EQ(column["agrees"], false);
 }
 
 TEST(Compare, FindsAWholeChainThatDiffersFromItsStages) {
@@ -151,6 +177,11 @@ TEST(Compare, DrawsTheLargestDifferenceRedAndTheRestBlack) {
   EXPECT_EQ(picture.at<cv::Vec3b>(0), cv::Vec3b(0, 0, 0));
   EXPECT_EQ(picture.at<cv::Vec3b>(1), cv::Vec3b(255, 204, 0));
   EXPECT_EQ(picture.at<cv::Vec3b>(2), cv::Vec3b(255, 0, 0));
+}
+
+TEST(Suite, AMeasureAloneBringsBackNoImage) {
+  EXPECT_TRUE(graph_to_measure(parse_chain("measure:mean/std"), kShape)->outputs.empty());
+  EXPECT_EQ(std::ranges::count(standard_cases(), true, &FilterCase::in_means), 9);
 }
 
 TEST(Suite, MirrorsThePhotographToAnySize) {

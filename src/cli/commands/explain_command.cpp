@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cli/commands.hpp"
+#include "cli/commands/graph_description.hpp"
 #include "cli/job/job_options.hpp"
 #include "cli/job/video_command.hpp"
 #include "cli/stored_tuning.hpp"
@@ -10,11 +12,14 @@
 #include "jobs/files/outline.hpp"
 #include "jobs/video/video_job.hpp"
 #include "plan/codegen.hpp"
+#include "plan/parameters.hpp"
 #include "tools/json.hpp"
 #include "tools/wording.hpp"
 
 namespace cvocl::cli {
 namespace {
+
+constexpr const char* kStandIn = "test:1920x1080";
 
 struct Launch {
   std::string steps;
@@ -24,11 +29,17 @@ struct Launch {
   Pass pass;
   bool tuned = false;
   std::string source;
+  std::vector<std::string> reads;
+  std::string writes;
+  bool is_projected = false;
 };
 
 struct Explanation {
-  std::string input;
+  FileTask task;
   JobOutline job;
+  /// A frame's graph once there is an earlier one, and with `project` the graph after the last.
+  std::vector<SharedGraph> phases;
+  tools::Json sections = tools::Json::array();
   BackendChoice choice;
   /// None where there is no device; the launches are then those of a typical GPU.
   std::optional<ocl::DeviceInfo> device;
@@ -37,25 +48,45 @@ struct Explanation {
   std::vector<std::string> notes;
 };
 
+/// With no input, no template names a file.
+void add_stand_ins(FileJob& job, Explanation& result) {
+  for (const Wiring::Picture& picture : job.recipe->wiring().pictures) {
+    if (!picture.name.has_fields()) continue;
+    job.pictures[picture.name.text()] = {read_still(kStandIn).pixels};
+    result.notes.push_back(fmt::format(
+        "A picture like the input stands in for {}; name an input to see its own.", picture.name.text()));
+  }
+}
+
+std::vector<SharedGraph> phases_of(const Recipe& recipe, const Graph& first) {
+  const Wiring& wiring = recipe.wiring();
+  std::vector<Shape> pictures;
+  pictures.reserve(wiring.pictures.size());
+  for (const Wiring::Picture& picture : wiring.pictures) pictures.push_back(first.shapes[picture.value]);
+  std::vector phases{recipe.graph(first.input(), pictures, Phase::later_frames)};
+  if (!wiring.projections.empty()) phases.push_back(recipe.graph(first.input(), pictures, Phase::after_last));
+  return phases;
+}
+
 /// Reads the first image's header, counts the rest, and chooses as the job would.
 void outline(const Options& options, const FileJob& job, Explanation& result) {
   FileRequest request = file_request(options, job);
-  request.discard = true;
+  request.discard = options.output.empty() && job.recipe->wiring().options.result;
   request.moving = !request.inputs.empty() && !is_batch(request) && is_moving(options);
-  if (request.inputs.empty()) request.inputs = {"test:1920x1080"};
+  if (request.inputs.empty()) request.inputs = {kStandIn};
   std::vector<FileTask> tasks = plan_files(request);
   if (tasks.size() == 1 && tasks.front().action == FileTask::Action::fail)
     throw IoError(tasks.front().reason);
   std::erase_if(tasks, [](const FileTask& task) { return task.action != FileTask::Action::filter; });
   if (tasks.empty()) throw IoError(request.inputs.front() + " holds no image");
-  result.input = tasks.front().input;
+  result.task = tasks.front();
   if (tasks.front().video) {
-    const VideoInput input(result.input, job.video, job.read, false);
+    const VideoInput input(result.task.input, job.video, job.read, false);
     result.job = {first_frame_of(job, tasks.front(), input.upright_shape()).graph, input.frames_to_filter()};
     result.choice = choose_video_backend(job, tasks.front(), input, result.job.graph);
   } else {
     result.job =
-        outline_stills(job, stills_to_filter(tasks), tasks.front(), StillReader(result.input, job.read));
+        outline_stills(job, stills_to_filter(tasks), tasks.front(), StillReader(result.task.input, job.read));
     result.choice = choose_backend(job.run.backend, result.job);
   }
 }
@@ -75,8 +106,39 @@ void find_device(const Options& options, Explanation& result) {
   }
 }
 
-void plan_launches(const FileJob& job, Explanation& result) {
-  const Graph& graph = *result.job.graph;
+std::vector<std::string> images_read_by(const Pass& pass, const std::vector<std::string>& labels) {
+  std::vector<std::string> reads;
+  const auto add = [&](std::optional<int> image) {
+    if (image && std::ranges::count(reads, labels[*image]) == 0) reads.push_back(labels[*image]);
+  };
+  add(pass.source);
+  for (const Parameter& parameter : parameters_of(pass)) add(parameter.image);
+  return reads;
+}
+
+void add_section(const Graph& graph, const Section& section, Explanation& result) {
+  static constexpr std::array kCuts{"whole", "strips", "bands"};
+  std::vector<std::string> nodes;
+  nodes.reserve(section.node_count);
+  for (int i = 0; i < section.node_count; ++i)
+    nodes.push_back(graph.nodes[section.first_node + i].stage.name);
+  result.sections.push_back({{"nodes", nodes},
+                             {"backend", to_string(section.backend)},
+                             {"cut", kCuts.at(static_cast<std::size_t>(section.cut))},
+                             {"rows", section.rows},
+                             {"margin", section.margin},
+                             {"projected", graph.phase == Phase::after_last}});
+  if (section.cut == Section::Cut::whole && section.backend != Backend::cpu) return;
+  const std::string names = nodes.size() == 1 ? nodes.front() : nodes.front() + " to " + nodes.back();
+  if (section.backend == Backend::cpu) {
+    result.notes.push_back(names + " does not fit the device, and moves to the CPU.");
+  } else if (section.rows < graph.nodes[section.first_node].stage.output.height) {
+    result.notes.push_back(fmt::format("{} runs in strips of {} rows, with a margin of {}.", names,
+                                       section.rows, section.margin));
+  }
+}
+
+void plan_launches(const FileJob& job, const Graph& graph, Explanation& result) {
   PlanOptions options = job.run.plan;
   MemoryLimits limits = job.run.limits;
   Target target;
@@ -87,6 +149,7 @@ void plan_launches(const FileJob& job, Explanation& result) {
     limits.allocation = result.device->max_allocation;
   }
   const Plan plan = make_plan(graph, target, options);
+  const std::vector<std::string> labels = image_labels(graph, plan);
   for (const Pass& pass : plan.passes) {
     result.launches.push_back(
         {.steps = to_string(pass),
@@ -94,23 +157,15 @@ void plan_launches(const FileJob& job, Explanation& result) {
          .output = pass.destination ? std::optional(plan.images[*pass.destination]) : std::nullopt,
          .pass = pass,
          .tuned = options.tuning.contains(pass.tuning_key),
-         .source = generate_source(plan, pass)});
+         .source = generate_source(plan, pass),
+         .reads = images_read_by(pass, labels),
+         .writes = pass.destination ? labels[*pass.destination] : "",
+         .is_projected = graph.phase == Phase::after_last});
   }
-  result.device_bytes = device_memory_need(Backend::tuned, graph, target, options).total;
-  for (const Section& section : plan_sections(graph, Backend::tuned, target, options, limits)) {
-    if (section.cut == Section::Cut::whole && section.backend != Backend::cpu) continue;
-    const std::string& first = graph.nodes[section.first_node].stage.name;
-    const std::string names =
-        section.node_count == 1
-            ? first
-            : first + " to " + graph.nodes[section.first_node + section.node_count - 1].stage.name;
-    if (section.backend == Backend::cpu) {
-      result.notes.push_back(names + " does not fit the device, and moves to the CPU.");
-    } else if (section.rows < graph.nodes[section.first_node].stage.output.height) {
-      result.notes.push_back(fmt::format("{} runs in strips of {} rows, with a margin of {}.", names,
-                                         section.rows, section.margin));
-    }
-  }
+  result.device_bytes =
+      std::max(result.device_bytes, device_memory_need(Backend::tuned, graph, target, options).total);
+  for (const Section& section : plan_sections(graph, Backend::tuned, target, options, limits))
+    add_section(graph, section, result);
 }
 
 tools::Json json_of(const Options& options, const Explanation& result) {
@@ -123,6 +178,8 @@ tools::Json json_of(const Options& options, const Explanation& result) {
                        {"device", result.device ? tools::json_of(*result.device) : tools::Json()},
                        {"device_bytes", result.device_bytes},
                        {"notes", result.notes},
+                       {"graph", graph_json(result.phases, result.task)},
+                       {"sections", result.sections},
                        {"passes", tools::Json::array()}};
   for (const Launch& launch : result.launches) {
     tools::Json pass{{"steps", launch.steps},
@@ -130,7 +187,10 @@ tools::Json json_of(const Options& options, const Explanation& result) {
                      {"input", tools::json_of(launch.input)},
                      {"output", launch.output ? tools::json_of(*launch.output) : tools::Json()},
                      {"tiling", tools::json_of(launch.pass.tiling)},
-                     {"tuned", launch.tuned}};
+                     {"tuned", launch.tuned},
+                     {"reads", launch.reads},
+                     {"writes", tools::or_null(launch.writes)},
+                     {"projected", launch.is_projected}};
     if (options.source) pass["source"] = launch.source;
     document["passes"].push_back(pass);
   }
@@ -139,27 +199,33 @@ tools::Json json_of(const Options& options, const Explanation& result) {
 
 std::string text_of(const Options& options, const Explanation& result) {
   const std::size_t others = result.job.frames.value_or(1) - 1;
-  std::string text = fmt::format("{} · {}{} · {}\n", styled(Style::bold, options.chain), result.input,
+  std::string text = fmt::format("{} · {}{} · {}\n", styled(Style::bold, options.chain), result.task.input,
                                  others > 0 ? fmt::format(" and {} more frames", others) : "",
                                  to_string(result.job.graph->input()));
   text += wrapped(
       fmt::format("It would run on {}: {}.", to_string(result.choice.backend), result.choice.reason), "");
   const std::size_t count = result.launches.size();
-  text += fmt::format("\n\nOn tuned it is {} pass{} in {} of device memory, for {}:\n", count,
+  const bool shows_graph = !is_straight(*result.job.graph->wiring) || !options.output.empty();
+  text += "\n" + (shows_graph ? graph_text(graph_json(result.phases, result.task)) : "");
+  text += fmt::format("\nOn tuned it is {} pass{} in {} of device memory, for {}:\n", count,
                       count == 1 ? "" : "es", tools::bytes_text(result.device_bytes),
                       result.device ? result.device->name : "a typical GPU");
-  Table table({">", "steps", "writes", "work-item", "group", ""});
+  Table table(
+      {">", "steps", "reads", "writes", shows_graph ? "image" : "writes", "work-item", "group", "", ""});
   for (std::size_t i = 0; i < count; ++i) {
     const Launch& launch = result.launches[i];
     const Tiling& tiling = launch.pass.tiling;
     const bool pixels = launch.pass.kernel.unit == KernelStep::Unit::pixels;
     table.add({std::to_string(i + 1),
                {launch.steps, Style::cyan},
+               shows_graph ? fmt::format("{}", fmt::join(launch.reads, ", ")) : "",
+               shows_graph ? launch.writes : "",
                launch.output ? to_string(*launch.output) : "scratch memory",
                fmt::format("{}x{} {}", pixels ? tiling.span : launch.pass.item_samples, tiling.rows,
                            pixels ? "pixels" : "samples"),
                fmt::format("{}x{}", tiling.group_x, tiling.group_y),
-               launch.tuned ? "from cvocl tune" : ""});
+               launch.tuned ? "from cvocl tune" : "",
+               launch.is_projected ? "after project" : ""});
   }
   text += table.text();
   for (const std::string& note : result.notes) text += note + "\n";
@@ -173,12 +239,14 @@ std::string text_of(const Options& options, const Explanation& result) {
 }  // namespace
 
 ExitStatus explain_command(const Options& options) {
-  const FileJob job = file_job(options);
+  FileJob job = file_job(options);
   Explanation result;
+  if (options.inputs.empty()) add_stand_ins(job, result);
   outline(options, job, result);
+  result.phases = phases_of(*job.recipe, *result.job.graph);
 
   find_device(options, result);
-  plan_launches(job, result);
+  for (const SharedGraph& graph : result.phases) plan_launches(job, *graph, result);
   options.json ? print_json(json_of(options, result)) : print(text_of(options, result));
   return ExitStatus::done;
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
@@ -12,6 +13,18 @@
 namespace cvocl::cli {
 namespace {
 
+/// One that runs as it stands, and shows what the chain gives.
+std::string command_for(const std::string& example) {
+  const ParsedChain chain = parse_chain(example, {.allow_missing = true});
+  const auto has = [&](Filter::Role role) {
+    return std::ranges::any_of(chain, [&](const Link& link) { return link.filter.role == role; });
+  };
+  const bool needs_quotes = example.find_first_of("{}()* \\") != std::string::npos;
+  const bool takes_pages = has(Filter::Role::project) || example.find("@prev") != std::string::npos;
+  return fmt::format("cvocl {0}{1}{0} {2}{3}", needs_quotes ? "'" : "", example,
+                     takes_pages ? "stack.tif" : "photo.jpg", has(Filter::Role::measure) ? " --table -" : "");
+}
+
 std::string filter_help(const Filter& filter) {
   std::string text = fmt::format("{}\n{}\n", styled(Style::bold, synopsis(filter)), wrapped(filter.help, ""));
   if (!filter.params.empty()) {
@@ -21,8 +34,16 @@ std::string filter_help(const Filter& filter) {
     }
     text += "\n" + table.text();
   }
+  if (std::ranges::any_of(filter.params, &Param::names_image)) {
+    text += "\n" +
+            wrapped(
+                "An image is a file, a template such as masks/{name}.png, @in, @NAME after as:NAME, or one "
+                "frame ago @prev or @prev.NAME.",
+                "") +
+            "\n";
+  }
   if (!filter.examples.empty()) text += "\nExamples:\n";
-  for (const std::string& example : filter.examples) text += fmt::format("  cvocl {} photo.jpg\n", example);
+  for (const std::string& example : filter.examples) text += fmt::format("  {}\n", command_for(example));
   return text;
 }
 
@@ -36,7 +57,8 @@ ExitStatus help_command(const Options& options) {
     return ExitStatus::done;
   }
   const ParsedChain chain = parse_chain(options.chain, {.allow_missing = true});
-  if (chain.size() > 1) throw UsageError("help takes one filter; `cvocl explain CHAIN` describes a chain");
+  if (steps_of(chain).size() > 1)
+    throw UsageError("help takes one filter; `cvocl explain CHAIN` describes a chain");
   const Filter& filter = chain.front().filter;
   if (options.json) {
     print_json(filter_json(filter));

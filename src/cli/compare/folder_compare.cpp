@@ -8,7 +8,6 @@
 #include "cli/job/run_command.hpp"
 #include "cli/terminal/progress_bar.hpp"
 #include "cli/terminal/table.hpp"
-#include "io/interrupt.hpp"
 #include "jobs/files/outline.hpp"
 #include "ocl/device.hpp"
 #include "runtime/host.hpp"
@@ -74,8 +73,6 @@ Findings check_files(const FileJob& job, const std::vector<FileTask>& tasks, too
     try {
       if (!race.failures.contains(task->input))
         tools::check_still(job, *task, device, plan, findings.checked, findings.faults);
-    } catch (const Interrupted&) {
-      throw;
     } catch (const Error&) {
       race.failures[task->input] = std::current_exception();
     }

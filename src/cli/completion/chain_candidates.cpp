@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <set>
 
 #include "cli/completion/candidates.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "filters/user/user_filter.hpp"
 #include "graph/chain.hpp"
+#include "graph/columns.hpp"
 #include "graph/flow_steps.hpp"
 
 namespace cvocl::cli {
@@ -25,14 +28,21 @@ struct OpenStage {
   std::vector<Field> fields{1};
   /// Where that field's value starts in the chain.
   std::size_t start = 0;
+  /// The text of each stage before it.
+  std::vector<std::string> earlier;
 };
 
 OpenStage open_stage(const std::string& chain) {
   OpenStage stage;
+  std::size_t stage_start = 0;
   for (std::size_t at = 0; at < chain.size(); ++at) {
     Field& field = stage.fields.back();
     if (chain[at] == ',' || chain[at] == ':') {
-      if (chain[at] == ',') stage.fields.clear();
+      if (chain[at] == ',') {
+        stage.fields.clear();
+        stage.earlier.push_back(chain.substr(stage_start, at - stage_start));
+        stage_start = at + 1;
+      }
       stage.fields.emplace_back();
       stage.start = at + 1;
     } else if (chain[at] == '=' && !field.key) {
@@ -92,6 +102,61 @@ std::string describe(const Param& param) {
   return param.help + (param.help.empty() ? "(" : " (") + param.range() + ")";
 }
 
+/// Calls `take` for each earlier stage that is whole and right.
+template <class Take>
+void for_each_earlier(const OpenStage& stage, const Take& take) {
+  for (const std::string& text : stage.earlier) {
+    try {
+      take(parse_chain(text).front());
+    } catch (const Error&) {
+      // Running the chain will say what is wrong.
+    }
+  }
+}
+
+void add_branches(const OpenStage& stage, const std::string& mark, std::vector<Candidate>& words) {
+  words.push_back({mark + "in", "The input"});
+  words.push_back({mark + "prev", "The frame or page before"});
+  for_each_earlier(stage, [&](const Link& link) {
+    if (link.filter.role != Filter::Role::as) return;
+    const std::string& name = link.args.text("name");
+    words.push_back({mark + name, "A named image"});
+    if (stage.fields.back().value.starts_with(mark + "prev."))
+      words.push_back({mark + "prev." + name, "That image one frame ago"});
+  });
+}
+
+void add_columns(const OpenStage& stage, std::vector<Candidate>& words) {
+  const Filter measure = find_step("measure");
+  std::set<std::string> names(measure.params.front().choices.begin(), measure.params.front().choices.end());
+  for_each_earlier(stage, [&](const Link& link) {
+    if (link.filter.bind) std::ranges::copy(possible_columns(link).names, std::inserter(names, names.end()));
+  });
+  // A hash has no range.
+  names.erase("phash");
+  for (const std::string& name : names) words.push_back({name + ":", "A column"});
+}
+
+/// The choices of a text are the items of a list.
+void add_choices(const Param& param, const std::string& typed, std::vector<Candidate>& words) {
+  const std::string listed = param.kind == Param::Kind::text ? typed.substr(0, typed.rfind('/') + 1) : "";
+  for (const std::string& choice : param.choices) {
+    if (std::ranges::count(list_items(listed), choice) == 0) words.push_back({listed + choice, param.help});
+  }
+}
+
+std::vector<Candidate> values_of(const Param& param, const OpenStage& stage) {
+  const std::string& filter = stage.fields.front().value;
+  const std::string& typed = stage.fields.back().value;
+  std::vector<Candidate> words;
+  add_choices(param, typed, words);
+  if (param.names_image) add_branches(stage, "@", words);
+  if (filter == "from") add_branches(stage, typed.starts_with('@') ? "@" : "", words);
+  if (filter == "keep" && param.name == "column") add_columns(stage, words);
+  if (param.names_file || filter == "save") add_paths(typed, false, words);
+  return words;
+}
+
 std::vector<Candidate> stage_values(const OpenStage& stage) {
   const std::vector<Param> params = params_of(stage);
   std::set<std::string> given;
@@ -110,10 +175,9 @@ std::vector<Candidate> stage_values(const OpenStage& stage) {
     const Param& param = params[index];
     if (given.contains(param.name)) continue;
     const bool is_typed = typed.key ? typed.key == param.name : index == position;
-    const bool has_values = is_typed && (param.names_file || !param.choices.empty());
-    if (has_values) {
-      for (const std::string& choice : param.choices) words.push_back({choice, param.help});
-      if (param.names_file) add_paths(typed.value, false, words);
+    const std::vector<Candidate> values = is_typed ? values_of(param, stage) : std::vector<Candidate>();
+    if (!values.empty() || (is_typed && param.names_file)) {
+      words.insert(words.end(), values.begin(), values.end());
     } else if (!typed.key) {
       words.push_back({param.name + "=", describe(param)});
     } else if (is_typed && param.fallback) {

@@ -111,14 +111,16 @@ std::vector<OptionGroup> make_option_table() {
   using V = VideoSettings;
   const OptionSpec device = value("--device", "N|NAME|gpu|all", &O::device, as_text,
                                   "A device from `cvocl devices`; also CVOCL_DEVICE");
+  const OptionSpec output =
+      with_letter("-o", value("--output", "OUT", &O::output, as_text,
+                              "A file, a folder, a template with {name}, or - for stdout"));
+  const OptionSpec format =
+      value("--format", "EXT", &O::format, as_text, "The output's format, such as png or webp");
   const OptionSpec report = value("--report", "FILE.html", &O::report, as_text, "Write a page with charts");
   return {
       {"Output",
        {run},
-       {with_letter("-o", value("--output", "OUT", &O::output, as_text,
-                                "A file, a folder, a template with {name}, or - for stdout")),
-        flag("--discard", &O::discard, "Write nothing"),
-        value("--format", "EXT", &O::format, as_text, "The output's format, such as png or webp"),
+       {output, flag("--discard", &O::discard, "Write nothing"), format,
         value("--quality", "N", &O::quality, integer_in(0, 100), "For lossy formats (default 90)"),
         flag("--strip", &O::strip, "Leave out metadata"),
         value("--background", "COLOUR", &O::background, parse_colour,
@@ -146,7 +148,7 @@ std::vector<OptionGroup> make_option_table() {
               "Cut images into strips to stay under SIZE, such as 64M")}},
       {"Comparing",
        {run},
-       {flag("--compare", &O::compare, "Time cpu, umat and tuned, and compare their pixels"),
+       {flag("--compare", &O::compare, "Time cpu, umat and tuned, and compare their pixels and numbers"),
         value("--runs", "N", &O::runs, integer_in(1, 1'000'000), "Time N runs (default: until stable)"),
         value("--diff", "FILE", &O::diff, as_text, "Draw where the pixels differ"),
         value("--against", "CHAIN", &O::against, as_text, "The CPU baseline and pixel reference"), report}},
@@ -169,7 +171,9 @@ std::vector<OptionGroup> make_option_table() {
         value("--size", "WxH", &V::size, parse_size, "The camera's frame size"),
         value("--fps", "N", &V::fps, real_in(0.01, 10000), "The frame rate of a camera or a repeated still"),
         value("--codec", "NAME", &V::codec, as_text, "The video encoder")}},
-      {"Explaining", {explain}, {flag("--source", &O::source, "Print each pass's OpenCL program")}},
+      {"Explaining",
+       {explain},
+       {flag("--source", &O::source, "Print each pass's OpenCL program"), output, format}},
       {"Device", {devices, doctor, bench, tune, check}, {device}},
       {"Checking",
        {doctor},
@@ -239,7 +243,7 @@ const std::vector<CommandSpec>& command_table() {
        true, 1, std::nullopt},
       {list, "list", "", "List the filters"},
       {help, "help", "[FILTER]", "Show a filter's parameters", true, 0, 1},
-      {explain, "explain", "CHAIN [INPUT]", "Show a chain's launches, and where it would run", true, 1,
+      {explain, "explain", "CHAIN [INPUT]", "Show a chain's graph, launches and where it would run", true, 1,
        std::nullopt},
       {devices, "devices", "", "List the OpenCL platforms and devices"},
       {doctor, "doctor", "[CHAIN...]", "Explain the OpenCL set-up, and check every filter on every device",

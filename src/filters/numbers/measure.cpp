@@ -24,8 +24,15 @@ struct MeasuredColumn {
   std::function<Number(const Tally&)> number;
 };
 
+Param list_param() {
+  Param list =
+      Param::text("list", "Any of mean, std, min, max, sharpness, nonzero and phash, separated by /");
+  list.choices = {"mean", "std", "min", "max", "sharpness", "nonzero", "phash"};
+  return list.by_default("mean/std");
+}
+
 std::vector<std::string> measures_in(const std::string& list) {
-  const std::vector<std::string> choices{"mean", "std", "min", "max", "sharpness", "nonzero", "phash"};
+  const std::vector<std::string> choices = list_param().choices;
   std::vector<std::string> names;
   for (const std::string_view name : list_items(list)) {
     const bool known = std::ranges::find(choices, name) != choices.end();
@@ -160,9 +167,7 @@ Stage measure_stage(const Args& args, const Shape& input) {
 Filter measure_filter() {
   return {.name = "measure",
           .help = "Leaves the image as it is, and adds columns of numbers to the table.",
-          .params = {Param::text("list",
-                                 "Any of mean, std, min, max, sharpness, nonzero and phash, separated by /")
-                         .by_default("mean/std")},
+          .params = {list_param()},
           .examples = {"measure", "measure:min/max/sharpness/nonzero/phash"},
           .bind = measure_stage,
           .role = Filter::Role::measure};

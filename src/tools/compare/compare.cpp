@@ -129,6 +129,38 @@ cv::Mat projected_result(const FileJob& job, const ComparedSequence& sequence, B
   return last ? last->ports.outputs.at(last->graph->result_port().value()).host : cv::Mat();
 }
 
+/// Another chain may round otherwise, so it gets at least one level.
+Tolerance tolerance_against(const Graph& against) {
+  Tolerance tolerance = against.nodes.empty() ? Tolerance() : against.nodes.back().stage.tolerance;
+  tolerance.levels = std::max(tolerance.levels, 1.0);
+  return tolerance;
+}
+
+std::string fault_against(const Difference& gap, const Tolerance& tolerance) {
+  return fmt::format("the result is up to {:.3g} levels from that of --against, and may be {:.3g}",
+                     gap.max_levels, tolerance.levels);
+}
+
+/// The first frame on which the two chains' results part, in a sentence.
+std::optional<std::string> first_fault_against(const ComparedSequence& sequence, ocl::Device& device,
+                                               const PlanOptions& options) {
+  SequenceRun ours(sequence.job, sequence.task, Backend::tuned, device, options);
+  SequenceRun theirs(*sequence.against, sequence.task, Backend::cpu, device, options);
+  for (const CapturedFrame& frame : sequence.frames) {
+    const SequenceRun::Step one = ours.next(frame);
+    const SequenceRun::Step other = theirs.next(frame);
+    const std::optional<std::size_t> our_port = one.graph->result_port();
+    const std::optional<std::size_t> their_port = other.graph->result_port();
+    if (!our_port || !their_port) break;
+    const Tolerance tolerance = tolerance_against(*other.graph);
+    const Difference gap = difference_between(one.ports.outputs[*our_port].host,
+                                              other.ports.outputs[*their_port].host, tolerance);
+    if (!gap.within_tolerance)
+      return fmt::format("on frame {}, {}", frame.time.frame, fault_against(gap, tolerance));
+  }
+  return std::nullopt;
+}
+
 void check_sequence(const ComparedSequence& sequence, ocl::Device& device, const PlanOptions& options,
                     DeviceComparison& result) {
   std::vector<std::string> faults;
@@ -137,6 +169,9 @@ void check_sequence(const ComparedSequence& sequence, ocl::Device& device, const
     check.add(frame, fmt::format("on frame {}", frame.time.frame));
   check.finish("after the last frame");
   if (!faults.empty()) result.faults = faults;
+  if (sequence.against != nullptr) {
+    if (const auto fault = first_fault_against(sequence, device, options)) result.faults.push_back(*fault);
+  }
 
   for (BackendResult& row : result.rows) {
     const FileJob& job =
@@ -148,13 +183,6 @@ void check_sequence(const ComparedSequence& sequence, ocl::Device& device, const
       throw UsageError(
           "keep lets no frame into the projection, so there is no result to compare; widen its range");
   }
-}
-
-/// Another chain may round otherwise, so it gets at least one level.
-Tolerance tolerance_against(const Graph& against) {
-  Tolerance tolerance = against.nodes.empty() ? Tolerance() : against.nodes.back().stage.tolerance;
-  tolerance.levels = std::max(tolerance.levels, 1.0);
-  return tolerance;
 }
 
 void check_against(const CompareRequest& request) {
@@ -217,9 +245,7 @@ Comparison compare(const CompareRequest& request) {
     }
     if (const std::optional<Difference>& gap = result.tuned().difference;
         has_against && !gap->within_tolerance) {
-      result.faults.push_back(
-          fmt::format("the result is up to {:.3g} levels from that of --against, and may be {:.3g}",
-                      gap->max_levels, tolerance.levels));
+      result.faults.push_back(fault_against(*gap, tolerance));
     }
     comparison.devices.push_back(std::move(result));
   }

@@ -67,7 +67,7 @@ std::string where(const cv::Mat& one, const cv::Mat& other, const Difference& di
 }
 
 std::pair<SharedGraph, std::vector<Port>> bound(const ParsedChain& chain, const Shape& shape) {
-  const Recipe recipe(chain);
+  const Recipe recipe(chain, {.numbers = true});
   std::vector<Port> pictures = Pictures({}, {}, {}).at(recipe.wiring(), {}, shape.size());
   return {recipe.graph(shape, shapes_of(pictures)), pictures};
 }
