@@ -268,6 +268,7 @@ class Wirer {
     try {
       Link measure = parse_chain("measure:" + escape_for_chain(without_channel(column))).front();
       measure.step = keep.step;
+      measure.variant = keep.variant;
       measure.keys = keep.keys;
       possible_columns(measure);
       add_filter(measure);

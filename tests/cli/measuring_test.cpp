@@ -256,7 +256,7 @@ TEST(Compare, ListsAndWritesEveryOutputAndColumn) {
     EXPECT_EQ(checked["outputs"][0]["frames"], 1);
     EXPECT_EQ(checked["outputs"][1]["frames"], 2);
     EXPECT_EQ(checked["columns"][0]["values"], 2);
-    EXPECT_EQ(checked["columns"][0]["cpu"], cv::norm(page, cv::NORM_INF));
+    EXPECT_EQ(checked["columns"][0]["cpu"], cv::norm(255 - page, cv::NORM_INF));
     EXPECT_EQ(checked["columns"][0]["tuned"], checked["columns"][0]["cpu"]);
     if (input != "in") {
       EXPECT_EQ(result["backends"]["tuned"]["stages"].size(), 7);

@@ -151,8 +151,7 @@ std::string image_label(const Wiring& wiring, Value value) {
     if (carried.value == value) return carried_label(wiring, carried);
   }
   for (const Wiring::Projection& projection : wiring.projections) {
-    if (projection.value == value)
-      return "all of " + image_label(wiring, wiring.carried[projection.carried.front()].of);
+    if (projection.value == value) return image_label(wiring, projection.of) + " projected";
   }
   return number;
 }

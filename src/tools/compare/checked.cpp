@@ -34,7 +34,8 @@ void add_frame(CheckedOutput& output, const cv::Mat& tuned, const cv::Mat& refer
 
 void add_value(CheckedColumn& column, const Number& tuned, const std::optional<Number>& reference) {
   const double gap = reference ? gap_between(tuned, *reference) : 0;
-  if (column.values++ > 0 && gap <= column.gap) return;
+  ++column.values;
+  if (gap < column.gap) return;
   column.tuned = tuned;
   column.reference = reference;
   column.gap = gap;

@@ -33,7 +33,7 @@ struct CheckedColumn {
   bool is_projected = false;
   double tolerance = 0;
   std::size_t values = 0;
-  /// The pair that lies furthest apart, and how far in the terms of Column::tolerance.
+  /// The last of the pairs that lie furthest apart, and how far in the terms of Column::tolerance.
   Number tuned;
   std::optional<Number> reference;
   double gap = 0;
