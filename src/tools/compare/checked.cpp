@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "tools/parity.hpp"
 #include "tools/wording.hpp"
@@ -58,10 +59,12 @@ void add_columns(std::vector<CheckedColumn>& columns, const Graph& graph, const 
   const bool is_projected = graph.phase == Phase::after_last;
   auto theirs = reference != nullptr ? rows_without_keep(graph, reference->tallies)
                                      : std::map<Fields, std::vector<Row>>();
-  for (const auto& group : rows_without_keep(graph, tuned.tallies)) {
-    const Fields& keys = group.first;
-    for (std::size_t row = 0; row < group.second.size(); ++row) {
-      const std::vector<Cell>& cells = group.second[row].cells;
+  auto ours = rows_without_keep(graph, tuned.tallies);
+  for (const Wiring::Row& wired : graph.wiring->rows) {
+    const Fields& keys = wired.keys;
+    const std::vector<Row> rows = std::exchange(ours[keys], {});
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const std::vector<Cell>& cells = rows[row].cells;
       for (std::size_t i = 0; i < cells.size(); ++i) {
         const Column& column = cells[i].column;
         const auto is_it = [&](const CheckedColumn& other) {
