@@ -49,9 +49,10 @@ tools::TuneRequest tune_request(const Options& options, const ocl::DeviceInfo& d
   for (const Filter& filter : builtin_filters()) {
     for (const std::string& example : filter.examples) {
       // Examples that read a file work only beside it.
-      if (std::ranges::any_of(filter.params, &Param::names_file)) continue;
+      const ParsedChain chain = parse_chain(example);
+      if (!files_of(chain).empty() || !wire(chain).pictures.empty()) continue;
       for (const auto& [channels, picture] : pictures)
-        request.bystanders.push_back({example, parse_chain(example), picture});
+        request.bystanders.push_back({example, chain, picture});
     }
   }
   return request;
