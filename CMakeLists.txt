@@ -14,6 +14,7 @@ endif()
 include(scripts/cmake/compiler.cmake)
 include(scripts/cmake/embed_files.cmake)
 include(scripts/cmake/precompiled_headers.cmake)
+include(scripts/cmake/units.cmake)
 include(scripts/cmake/dependencies.cmake)
 
 add_subdirectory(src)

@@ -24,3 +24,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 sees an impossible overlap or length inside std::string wherever a literal is added to one.
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds)
 endif()
+
+# The options for code that runs neither for each pixel nor for each call of the library.
+set(CVOCL_COLD_CODE $<$<CONFIG:Release>:-Og>)

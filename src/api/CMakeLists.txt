@@ -7,6 +7,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(cvocl_library ${kind} ${sources})
+cvocl_unite(cvocl_library api *.cpp)
 add_library(cvocl::cvocl ALIAS cvocl_library)
 target_include_directories(cvocl_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(cvocl_library PRIVATE CVOCL_VERSION="${PROJECT_VERSION}")

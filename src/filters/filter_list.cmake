@@ -1,5 +1,6 @@
-# Writes filter_list.inc for registry.cpp. Each FAMILY/NAME.cpp here defines `Filter NAME_filter()`, and the
-# folder two_images is the family "Two images". These families come first, and the others by the alphabet.
+# Adds the filters to the engine, and writes filter_list.inc for registry.cpp. Each FAMILY/NAME.cpp here defines
+# `Filter NAME_filter()` and nothing else that another file can use; what filters share is in common/. The folder
+# two_images is the family "Two images". These families come first, and the others by the alphabet.
 set(leading_families colour smoothing edges binary morphology histogram geometry)
 
 file(GLOB filter_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR} ${CMAKE_CURRENT_LIST_DIR}/*/*.cpp)
@@ -21,3 +22,13 @@ foreach(family IN LISTS families)
   endforeach()
 endforeach()
 file(CONFIGURE OUTPUT filter_list.inc CONTENT "${filter_list}")
+
+set(filters_per_unit 24)
+list(TRANSFORM filter_files PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+list(LENGTH filter_files count)
+math(EXPR last "${count} - 1")
+foreach(first RANGE 0 ${last} ${filters_per_unit})
+  list(SUBLIST filter_files ${first} ${filters_per_unit} sources)
+  cvocl_add_isolated_unit(cvocl_engine filters_${first}
+    "namespace cvocl { Filter %_filter() { return %_cpp::%_filter(); } }" ${sources})
+endforeach()

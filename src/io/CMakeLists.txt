@@ -2,6 +2,7 @@
 function(cvocl_add_module name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(cvocl_${name} MODULE ${sources})
+  cvocl_unite(cvocl_${name} ${name} ${name}/*.cpp)
   target_include_directories(cvocl_${name} PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(cvocl_${name} PRIVATE ${ARGN})
   set_target_properties(cvocl_${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,5 +1,5 @@
 add_executable(user_kernel_benchmark user_kernels.cpp)
-target_link_libraries(user_kernel_benchmark PRIVATE cvocl_jobs)
+target_link_libraries(user_kernel_benchmark PRIVATE cvocl_tools)
 # Its C++ baseline is at full speed in any build type.
 target_compile_options(user_kernel_benchmark PRIVATE -O3 -ffp-contract=fast)
 

@@ -2,11 +2,11 @@
 option(CVOCL_BUILD_FUZZER "Build the fuzzer, and instrument the engine for it" OFF)
 if(CVOCL_BUILD_FUZZER)
   target_compile_options(cvocl_engine PRIVATE -O1 -fsanitize=fuzzer-no-link)
-  # The tuning store is compiled again, so that it is instrumented too.
-  add_executable(fuzzer entry.cpp targets.cpp ../support/scratch.cpp
-                 ${PROJECT_SOURCE_DIR}/src/tools/tuning/tuning_store.cpp)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/tools/tuning/tuning_store.cpp TARGET_DIRECTORY cvocl_tools
+    PROPERTIES COMPILE_OPTIONS "-O1;-fsanitize=fuzzer-no-link" SKIP_PRECOMPILE_HEADERS ON)
+  add_executable(fuzzer entry.cpp targets.cpp ../support/scratch.cpp)
   target_include_directories(fuzzer PRIVATE ..)
   target_compile_options(fuzzer PRIVATE -O1 -fsanitize=fuzzer-no-link)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(fuzzer PRIVATE cvocl_jobs)
+  target_link_libraries(fuzzer PRIVATE cvocl_tools)
 endif()
