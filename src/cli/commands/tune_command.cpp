@@ -18,9 +18,7 @@ namespace cvocl::cli {
 namespace {
 
 using tools::KernelTuning;
-using Status = KernelTuning::Status;
-
-const char* status_text(Status status) {
+const char* status_text(KernelTuning::Status status) {
   static constexpr std::array kTexts{"searched", "out of time", "not reached", "wrong pixels"};
   return kTexts.at(static_cast<std::size_t>(status));
 }
@@ -80,9 +78,9 @@ std::string kernels_text(const std::vector<KernelTuning>& kernels) {
       row[5] = tools::time_text(kernel.winner_time.median);
       row[6] = {tools::ratio_text(kernel.standard_time.median / kernel.winner_time.median), Style::green};
     }
-    if (kernel.status != Status::searched) {
+    if (kernel.status != KernelTuning::Status::searched) {
       row.emplace_back(status_text(kernel.status),
-                       kernel.status == Status::wrong_pixels ? Style::red : Style::dim);
+                       kernel.status == KernelTuning::Status::wrong_pixels ? Style::red : Style::dim);
     }
     table.add(std::move(row));
   }
@@ -125,7 +123,8 @@ std::string closing_text(const std::vector<KernelTuning>& kernels, const std::st
   const auto faster =
       std::ranges::count_if(kernels, [](const KernelTuning& kernel) { return kernel.winner.has_value(); });
   const bool cut_short = std::ranges::any_of(kernels, [](const KernelTuning& kernel) {
-    return kernel.status == Status::out_of_time || kernel.status == Status::not_reached;
+    return kernel.status == KernelTuning::Status::out_of_time ||
+           kernel.status == KernelTuning::Status::not_reached;
   });
   return fmt::format(
       "{} of {} kernels got faster. Later runs take their shapes from {}\n{}", faster, kernels.size(), path,
@@ -149,7 +148,7 @@ ExitStatus tune_command(const Options& options) {
       const std::vector<KernelTuning> kernels = tune_device(options, device);
       json["kernels"] = kernels_json(kernels);
       text += "\n" + kernels_text(kernels) + "\n" + closing_text(kernels, store.path());
-      if (std::ranges::count(kernels, Status::wrong_pixels, &KernelTuning::status) > 0)
+      if (std::ranges::count(kernels, KernelTuning::Status::wrong_pixels, &KernelTuning::status) > 0)
         status = ExitStatus::wrong_pixels;
     }
     document["devices"].push_back(json);

@@ -81,9 +81,9 @@ Param described(Param param, Words words) {
   return param;
 }
 
-class Reader {
+class AnnotationReader {
  public:
-  Reader(const Declarations& declarations, const Entry& entry) : entry_(entry) {
+  AnnotationReader(const Declarations& declarations, const Entry& entry) : entry_(entry) {
     for (const Function& function : declarations.functions) {
       for (const Function::Parameter& parameter : function.parameters) taken_anywhere_.insert(parameter.name);
     }
@@ -171,7 +171,7 @@ class Reader {
 }  // namespace
 
 Annotations read_annotations(const KernelText& text, const Declarations& declarations, const Entry& entry) {
-  Reader reader(declarations, entry);
+  AnnotationReader reader(declarations, entry);
   for (const KernelText::CommentLine& comment : text.comments) {
     try {
       if (comment.text.starts_with('@')) reader.read(comment);

@@ -8,7 +8,7 @@
 namespace cvocl::user {
 namespace {
 
-using Words = std::vector<std::string>;
+using Spellings = std::vector<std::string>;
 
 /// More than any type that an entry can have. Without these bounds, typedefs of typedefs grow exponentially.
 constexpr std::size_t kMostWordsInType = 32;
@@ -58,7 +58,7 @@ class Scanner {
     return at;
   }
 
-  [[nodiscard]] std::string type_of(const Words& words) const {
+  [[nodiscard]] std::string type_of(const Spellings& words) const {
     std::string type;
     bool is_unsigned = false;
     for (const std::string& spelled : words) {
@@ -79,13 +79,13 @@ class Scanner {
   [[nodiscard]] std::vector<Function::Parameter> parameters_in(std::size_t open, std::size_t close) const {
     std::vector<Function::Parameter> parameters;
     for (std::size_t at = open + 1; at < close; ++at) {
-      Words words;
+      Spellings words;
       for (const std::size_t end = end_of_item(at); (at = past_attributes(at)) < end;) {
         const bool array = word(at) == "[";
         words.emplace(array && !words.empty() ? words.end() - 1 : words.end(), array ? "*" : word(at));
         at = array ? past_brackets(at) : at + 1;
       }
-      if (words.empty() || words == Words{"void"}) continue;
+      if (words.empty() || words == Spellings{"void"}) continue;
       const std::string name = words.back();
       words.pop_back();
       parameters.push_back({type_of(words), name});
@@ -153,7 +153,7 @@ class Scanner {
   const std::vector<KernelText::Word>& code_;
   Declarations result_;
   /// The words of the declaration so far, but for the names that a comma has ended.
-  Words statement_;
+  Spellings statement_;
   std::map<std::string, std::string> aliases_;
 };
 

@@ -12,7 +12,7 @@
 namespace cvocl::tools {
 namespace {
 
-const Effort kEffort{.min_ms = 50, .max_ms = 300};
+const Effort kTransferEffort{.min_ms = 50, .max_ms = 300};
 
 ocl::Program copy_program(ocl::Device& device) {
   return device.program(kernel_file("bench/copy.cl").text);
@@ -34,7 +34,7 @@ Batch empty_launches(ocl::Device& device) {
 
 Timing time_batches(const Batch& batch) {
   const Trial trial = batch_trial(batch);
-  return sample_in_turns({&trial, 1}, kEffort).front().front();
+  return sample_in_turns({&trial, 1}, kTransferEffort).front().front();
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ std::vector<Transfer> measure_transfers(ocl::Device& device) {
   std::vector<Transfer> results;
   const auto measure = [&](const char* name, std::size_t moved, const std::function<void()>& work) {
     work();
-    results.push_back({name, moved, sample([&] { return elapsed_ms(work); }, kEffort)});
+    results.push_back({name, moved, sample([&] { return elapsed_ms(work); }, kTransferEffort)});
   };
 
   const cv::UMat inbound = filled_buffer(bytes);
