@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 
 #include "cli/commands.hpp"
@@ -38,6 +40,16 @@ ExitStatus dispatch(const Options& options) {
   return ExitStatus::wrong_usage;
 }
 
+/// Lets the next file have the last one's memory. Handing it back and faulting it in again holds up all
+/// threads.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
+#endif
+}
+
 ExitStatus run_program(const std::vector<std::string>& arguments) {
   const std::optional<Options> options = parse_options(arguments);
   if (!options) return ExitStatus::done;
@@ -46,6 +58,7 @@ ExitStatus run_program(const std::vector<std::string>& arguments) {
   } else {
     set_verbosity(options->verbose ? Verbosity::verbose : Verbosity::normal);
   }
+  keep_freed_memory();
   find_room_for_kernel_caches();
   ocl::set_build_guard(mute_libraries);
   for (const std::string& warning : options->warnings) log_warning(warning);

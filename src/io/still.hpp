@@ -13,6 +13,7 @@
 
 #include "core/shape.hpp"
 #include "io/still_format.hpp"
+#include "io/turn.hpp"
 #include "io/warnings.hpp"
 
 namespace cvocl {
@@ -29,7 +30,14 @@ struct ReadOptions {
   std::uint64_t max_pixels = 1'000'000'000;
 };
 
+/// A whole JPEG file, and how its pixels become upright.
+struct StoredJpeg {
+  std::span<const unsigned char> bytes;
+  Turn turn;
+};
+
 /// Opens a file by its content, and decodes nothing until asked. Every failure is an IoError naming the file.
+/// A JPEG is held in memory, and takes up no descriptor.
 class StillReader {
  public:
   /// "-" is standard input, and "test:WxH[:gray]" a generated picture.
@@ -55,6 +63,8 @@ class StillReader {
   [[nodiscard]] FrameTime time() const;
   /// Decodes the page into `pixels`, which is allocated unless it has the right shape.
   void read(cv::Mat& pixels);
+  /// For a gray or three-channel JPEG that is not shrunk on load. The bytes last as long as the reader.
+  [[nodiscard]] std::optional<StoredJpeg> stored_jpeg() const;
 
  private:
   struct State;
@@ -74,6 +84,9 @@ Still read_still(const std::string& path, const ReadOptions& options = {});
 /// Whether a file's first bytes are those of a photograph format, whatever its name.
 const StillFormat* sniff_format(const std::string& path);
 
+/// From this quality on, lossy formats keep chroma at full resolution.
+constexpr int kFullChromaQuality = 95;
+
 struct WriteOptions {
   /// By default, the one that the path's extension names.
   const StillFormat* format = nullptr;
@@ -84,6 +97,11 @@ struct WriteOptions {
   /// RGB, behind transparent pixels where the format has no alpha.
   std::array<int, 3> background{255, 255, 255};
 };
+
+/// The bytes between SOI and the first DQT of the JPEG that write_still makes of such pixels. None unless
+/// they are 8-bit gray or RGB, and go into the file as they are and with no warning.
+std::optional<std::string> jpeg_segments(const Shape& shape, const Metadata& metadata,
+                                         const WriteOptions& options);
 
 /// The file appears whole or not at all; "-" is standard output. Returns a warning for each thing that the
 /// format cannot hold. Throws IoError, or UsageError when neither the path nor the options give a format.

@@ -1,13 +1,18 @@
 #include "io/still/encoded_image.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <map>
 #include <span>
+#include <utility>
 
 #include "core/error.hpp"
 #include "io/still/libtiff.hpp"
@@ -18,15 +23,27 @@ namespace {
 constexpr const char* kMagickLoader = "magickload_buffer";
 constexpr const char* kExrLoader = "openexrload";
 
-vips::VSource open_source(const std::string& path) {
-  if (path == "-") {
-    if (isatty(STDIN_FILENO) != 0) fail_to_read(path, "it is a terminal; pipe an image in");
-    return vips::VSource::new_from_descriptor(STDIN_FILENO);
+/// Null unless the file is a JPEG, and all of it can be had.
+std::shared_ptr<const unsigned char> hold_jpeg(int descriptor, std::size_t size) {
+  // A look at the start costs as much as reading this many bytes in vain.
+  constexpr std::size_t kMostReadBlindly = 256 << 10;
+  // Mapping and unmapping hold up all other threads, which only pays where memory counts.
+  constexpr std::size_t kMostRead = 32 << 20;
+  const auto is_jpeg = [](const unsigned char* start) { return start[0] == 0xFF && start[1] == 0xD8; };
+  std::array<unsigned char, 2> start{};
+  if (size < start.size()) return nullptr;
+  if (size > kMostReadBlindly &&
+      (pread(descriptor, start.data(), start.size(), 0) < 0 || !is_jpeg(start.data())))
+    return nullptr;
+  if (size > kMostRead) {
+    void* map = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (map == MAP_FAILED) return nullptr;
+    return {static_cast<unsigned char*>(map), [size](void* bytes) { munmap(bytes, size); }};
   }
-  std::error_code error;
-  if (std::filesystem::is_directory(path, error)) fail_to_read(path, "it is a folder");
-  if (access(path.c_str(), R_OK) != 0) fail_to_read(path, std::generic_category().message(errno));
-  return vips::VSource::new_from_file(path.c_str());
+  const std::shared_ptr<unsigned char> bytes(static_cast<unsigned char*>(operator new(size)),
+                                             [](void* block) { operator delete(block); });
+  return std::cmp_equal(pread(descriptor, bytes.get(), size, 0), size) && is_jpeg(bytes.get()) ? bytes
+                                                                                               : nullptr;
 }
 
 /// A search that finds nothing would leave its complaint for the next failure to report.
@@ -87,7 +104,32 @@ bool gif_ends_within_block(std::span<const unsigned char> gif) {
 
 }  // namespace
 
-EncodedImage::EncodedImage(const std::string& path) : path_(path), source_(open_source(path)) {
+void EncodedImage::open() {
+  if (path_ == "-") {
+    if (isatty(STDIN_FILENO) != 0) fail_to_read(path_, "it is a terminal; pipe an image in");
+    source_ = vips::VSource::new_from_descriptor(STDIN_FILENO);
+    return;
+  }
+  const int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail_to_read(path_, std::generic_category().message(errno));
+  const std::shared_ptr<void> closer(nullptr, [descriptor](void*) { close(descriptor); });
+  struct stat status {};
+  fstat(descriptor, &status);
+  if (S_ISDIR(status.st_mode)) fail_to_read(path_, "it is a folder");
+  held_size_ = status.st_size;
+  if (S_ISREG(status.st_mode)) held_ = hold_jpeg(descriptor, held_size_);
+  if (held_) return;
+  // A pipe cannot be opened twice.
+  source_ = S_ISFIFO(status.st_mode) ? vips::VSource::new_from_descriptor(descriptor)
+                                     : vips::VSource::new_from_file(path_.c_str());
+}
+
+EncodedImage::EncodedImage(const std::string& path) : path_(path) {
+  open();
+  if (held_) {
+    loader_ = "VipsForeignLoadJpegSource";
+    return;
+  }
   VipsSource* source = source_.get_source();
   // Asking a pipe for its length reads it to its end, which the passes over pages and metadata need.
   const gint64 length = vips_source_length(source);
@@ -115,7 +157,7 @@ EncodedImage::EncodedImage(const std::string& path) : path_(path), source_(open_
 }
 
 bool EncodedImage::loader_is(std::string_view format) const {
-  return std::string_view(loader_).starts_with(fmt::format("VipsForeignLoad{}", format));
+  return std::string_view(loader_).starts_with(std::string("VipsForeignLoad").append(format));
 }
 
 void EncodedImage::examine() {
@@ -144,6 +186,7 @@ void EncodedImage::map_bytes() {
 }
 
 std::span<const unsigned char> EncodedImage::bytes() const {
+  if (held_) return {held_.get(), held_size_};
   std::size_t size = 0;
   const void* data = vips_source_map(source_.get_source(), &size);
   if (data == nullptr) throw vips::VError();
@@ -172,6 +215,7 @@ vips::VImage EncodedImage::load(vips::VOption* arguments) const {
 
 vips::VOption* EncodedImage::as_argument(vips::VOption* arguments) const {
   if (loader_ == kExrLoader) return arguments->set("filename", path_.c_str());
+  if (held_) return arguments->set("source", vips::VSource::new_from_memory(held_.get(), held_size_));
   return bytes_ ? arguments->set("buffer", bytes_.get()) : arguments->set("source", source_);
 }
 

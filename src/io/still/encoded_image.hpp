@@ -30,6 +30,8 @@ class EncodedImage {
   };
 
   [[nodiscard]] bool loader_is(std::string_view format) const;
+  /// Holds a JPEG in memory, and makes a source of any other file.
+  void open();
   /// Looks for what the loader would pass over or refuse.
   void examine();
   void map_bytes();
@@ -37,7 +39,10 @@ class EncodedImage {
   vips::VOption* as_argument(vips::VOption* arguments) const;
 
   std::string path_;
-  vips::VSource source_;
+  /// The whole file, or else `source_` has it.
+  std::shared_ptr<const unsigned char> held_;
+  std::size_t held_size_ = 0;
+  vips::VSource source_{nullptr};
   /// For a loader that takes only memory.
   std::unique_ptr<VipsBlob, BlobRelease> bytes_;
   const char* loader_ = nullptr;

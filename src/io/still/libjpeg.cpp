@@ -35,26 +35,42 @@ struct Errors : jpeg_error_mgr {
 };
 
 struct Destination : jpeg_destination_mgr {
+  /// Most files take one write.
+  static constexpr std::size_t kBlockBytes = 1 << 20;
+  using Block = std::array<JOCTET, kBlockBytes>;
+
   explicit Destination(OutputFile& output) : jpeg_destination_mgr{}, file(output) {
     init_destination = [](j_compress_ptr codec) { of(codec).flush(0); };
     empty_output_buffer = [](j_compress_ptr codec) -> boolean {
-      of(codec).flush(of(codec).block.size());
+      of(codec).flush(kBlockBytes);
       return TRUE;
     };
-    term_destination = [](j_compress_ptr codec) {
-      of(codec).flush(of(codec).block.size() - of(codec).free_in_buffer);
-    };
+    term_destination = [](j_compress_ptr codec) { of(codec).flush(kBlockBytes - of(codec).free_in_buffer); };
   }
 
   static Destination& of(j_compress_ptr codec) { return *static_cast<Destination*>(codec->dest); }
   void flush(std::size_t bytes) {
-    file.write(block.data(), bytes);
-    next_output_byte = block.data();
-    free_in_buffer = block.size();
+    file.write(block->data(), bytes);
+    next_output_byte = block->data();
+    free_in_buffer = kBlockBytes;
   }
 
   OutputFile& file;
-  std::vector<JOCTET> block = std::vector<JOCTET>(1 << 16);
+  std::unique_ptr<Block> block = std::make_unique_for_overwrite<Block>();
+};
+
+struct Decompressor {
+  explicit Decompressor(std::span<const unsigned char> file) {
+    codec.err = &errors;
+    jpeg_create_decompress(&codec);
+    jpeg_mem_src(&codec, file.data(), file.size());
+  }
+  ~Decompressor() { jpeg_destroy_decompress(&codec); }
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+
+  Errors errors;
+  jpeg_decompress_struct codec{};
 };
 
 std::vector<JSAMPROW> row_pointers(cv::Mat& rows) {
@@ -79,37 +95,43 @@ void replace_exif_one(std::string& exif, int tag, int value) {
   }
 }
 
-/// libvips writes the metadata into a JPEG of one pixel, whose segments are then taken over.
-void write_metadata(const vips::VImage& image, bool strip, jpeg_compress_struct& codec) {
-  VipsBlob* blob = image.crop(0, 0, 1, 1).jpegsave_buffer(vips::VImage::option()->set("strip", strip));
-  const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> model(VIPS_AREA(blob), vips_area_unref);
-  const auto* segment = static_cast<const unsigned char*>(model->data) + 2;
-  while (segment[1] >= JPEG_APP0) {
-    std::string content(segment + 4, segment + 2 + (segment[2] << 8 | segment[3]));
-    if (segment[1] == JPEG_APP0 + 1 && content.starts_with("Exif")) {
-      replace_exif_one(content, 0xA002, image.width());
-      replace_exif_one(content, 0xA003, image.height());
-    }
-    jpeg_write_marker(&codec, segment[1], reinterpret_cast<const JOCTET*>(content.data()), content.size());
-    segment += 4 + content.size();
-  }
+/// Of the segment that starts at `at`, with its marker.
+std::size_t segment_size(std::string_view bytes, std::size_t at) {
+  return 2 + (static_cast<unsigned char>(bytes[at + 2]) << 8 | static_cast<unsigned char>(bytes[at + 3]));
 }
 
 }  // namespace
 
-struct JpegDecoder::State {
-  ~State() { jpeg_destroy_decompress(&codec); }
+std::optional<JpegHeader> read_jpeg_header(std::span<const unsigned char> file) {
+  Decompressor decompressor(file);
+  jpeg_decompress_struct& codec = decompressor.codec;
+  try {
+    for (int kind = 0; kind < 16; ++kind) jpeg_save_markers(&codec, JPEG_APP0 + kind, 0xFFFF);
+    jpeg_read_header(&codec, TRUE);
+  } catch (const JpegError&) {
+    return std::nullopt;
+  }
+  const int channels = codec.num_components;
+  if (!decompressor.errors.fault.empty() || (channels != 1 && channels != 3)) return std::nullopt;
+  JpegHeader header{
+      {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height), channels, Depth::u8},
+      std::to_string(channels)};
+  for (const jpeg_marker_struct* segment = codec.marker_list; segment != nullptr; segment = segment->next) {
+    const unsigned size = segment->data_length;
+    header.descriptions +=
+        {static_cast<char>(segment->marker), static_cast<char>(size >> 8), static_cast<char>(size)};
+    header.descriptions.append(reinterpret_cast<const char*>(segment->data), size);
+  }
+  return header;
+}
 
-  Errors errors;
-  jpeg_decompress_struct codec{};
+struct JpegDecoder::State : Decompressor {
+  using Decompressor::Decompressor;
 };
 
 JpegDecoder::JpegDecoder(std::span<const unsigned char> file, int shrink)
-    : state_(std::make_unique<State>()) {
+    : state_(std::make_unique<State>(file)) {
   jpeg_decompress_struct& codec = state_->codec;
-  codec.err = &state_->errors;
-  jpeg_create_decompress(&codec);
-  jpeg_mem_src(&codec, file.data(), file.size());
   jpeg_read_header(&codec, TRUE);
   // Stray bytes between the header's segments do no harm.
   state_->errors.fault.clear();
@@ -140,7 +162,29 @@ const std::string& JpegDecoder::fault() const {
   return state_->errors.fault;
 }
 
-void write_jpeg(const vips::VImage& image, const WriteOptions& options, OutputFile& file) {
+std::string jpeg_model(const vips::VImage& image, bool strip) {
+  const vips::VImage pixel = image.width() == 1 && image.height() == 1 ? image : image.crop(0, 0, 1, 1);
+  VipsBlob* blob = pixel.jpegsave_buffer(vips::VImage::option()->set("strip", strip));
+  const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> owner(VIPS_AREA(blob), vips_area_unref);
+  const std::string_view file(static_cast<const char*>(owner->data), owner->length);
+  std::size_t end = 2;
+  while (static_cast<unsigned char>(file[end + 1]) >= JPEG_APP0) end += segment_size(file, end);
+  return std::string(file.substr(2, end - 2));
+}
+
+std::string resized_jpeg_model(std::string model, cv::Size size) {
+  for (std::size_t at = 0; at < model.size(); at += segment_size(model, at)) {
+    if (model[at + 1] != '\xE1' || model.compare(at + 4, 4, "Exif") != 0) continue;
+    std::string exif = model.substr(at + 4, segment_size(model, at) - 4);
+    replace_exif_one(exif, 0xA002, size.width);
+    replace_exif_one(exif, 0xA003, size.height);
+    model.replace(at + 4, exif.size(), exif);
+  }
+  return model;
+}
+
+void write_jpeg(const Shape& shape, const Bands& bands, const std::string& segments, int quality,
+                OutputFile& file) {
   Errors errors;
   Destination destination(file);
   jpeg_compress_struct codec{};
@@ -149,20 +193,18 @@ void write_jpeg(const vips::VImage& image, const WriteOptions& options, OutputFi
   const std::unique_ptr<jpeg_compress_struct, decltype(&jpeg_destroy_compress)> owner(&codec,
                                                                                       jpeg_destroy_compress);
   codec.dest = &destination;
-  codec.image_width = image.width();
-  codec.image_height = image.height();
-  codec.input_components = image.bands();
-  codec.in_color_space = image.bands() == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  codec.image_width = shape.width;
+  codec.image_height = shape.height;
+  codec.input_components = shape.channels;
+  codec.in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
   jpeg_set_defaults(&codec);
-  jpeg_set_quality(&codec, options.quality, TRUE);
-  if (options.quality >= kFullChromaQuality)
-    codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
+  jpeg_set_quality(&codec, quality, TRUE);
+  if (quality >= kFullChromaQuality) codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
   codec.write_JFIF_header = FALSE;
   jpeg_start_compress(&codec, TRUE);
-  write_metadata(image, options.strip, codec);
-  for_each_band(image, 0, image.height(), [&](cv::Mat band, int /*top*/) {
-    jpeg_write_scanlines(&codec, row_pointers(band).data(), band.rows);
-  });
+  for (const unsigned char byte : segments) jpeg_write_m_byte(&codec, byte);
+  bands(
+      [&](cv::Mat band, int /*top*/) { jpeg_write_scanlines(&codec, row_pointers(band).data(), band.rows); });
   jpeg_finish_compress(&codec);
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
 // JPEG pixels go straight between libjpeg and the frame buffers, since libvips's tile caches and threads add
-// a third to the time of a folder. Headers and metadata stay with libvips.
+// a third to the time of a folder. What the metadata means is left to libvips.
 
 #include <memory>
 #include <opencv2/core/mat.hpp>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -18,6 +19,15 @@ class JpegError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+struct JpegHeader {
+  Shape shape;
+  /// Equal for two files only if their metadata is.
+  std::string descriptions;
+};
+
+/// None unless the file is gray or of three channels, and its header is faultless.
+std::optional<JpegHeader> read_jpeg_header(std::span<const unsigned char> file);
 
 /// Decodes a gray or colour JPEG from the top down. Throws JpegError, for a file that is cut short too.
 class JpegDecoder {
@@ -39,7 +49,16 @@ class JpegDecoder {
   std::unique_ptr<State> state_;
 };
 
-/// `image` is 8-bit gray or RGB. Throws JpegError, IoError or vips::VError.
-void write_jpeg(const vips::VImage& image, const WriteOptions& options, OutputFile& file);
+/// The segments that libvips writes for the metadata of `image`, were it one pixel. Throws vips::VError.
+std::string jpeg_model(const vips::VImage& image, bool strip);
+/// Those of a model for an image of another size.
+std::string resized_jpeg_model(std::string model, cv::Size size);
+
+/// Hands each band of an image's rows to a function, from the top down.
+using Bands = std::function<void(const std::function<void(cv::Mat band, int top)>&)>;
+
+/// `shape` is 8-bit gray or RGB. Throws JpegError, IoError or what `bands` throws.
+void write_jpeg(const Shape& shape, const Bands& bands, const std::string& segments, int quality,
+                OutputFile& file);
 
 }  // namespace cvocl

@@ -23,8 +23,6 @@ Shape shape_of(const vips::VImage& image);
 
 /// Few enough rows to stay in the cache between a codec and their place.
 constexpr int kBandRows = 16;
-/// From this quality on, lossy formats keep chroma at full resolution.
-constexpr int kFullChromaQuality = 95;
 
 /// Computes `rows` rows from `first_row` on, a band at a time and on this thread, which spares libvips's
 /// thread pool. `top` counts from `first_row`.

@@ -95,7 +95,9 @@ Metadata lasting_metadata(const VImage& image, bool transposed) {
   copy_lasting_fields(image, fields);
   edit_blob(fields, VIPS_META_XMP_NAME, upright_xmp_without_previews);
   edit_blob(fields, VIPS_META_IPTC_NAME, resources_without_previews);
-  return std::make_shared<StillMetadata>(StillMetadata{fields});
+  auto metadata = std::make_shared<StillMetadata>();
+  metadata->fields = fields;
+  return metadata;
 }
 
 VImage with_metadata(const VImage& image, const StillMetadata& metadata) {

@@ -1,15 +1,28 @@
 #pragma once
 
+#include <array>
+#include <mutex>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "io/still/libvips.hpp"
 
 namespace cvocl {
 
+/// What libvips writes for some metadata into a file of one pixel, which is worked out once.
+struct Model {
+  std::once_flag once;
+  /// None where the pixels need more than their codec.
+  std::optional<std::string> bytes;
+};
+
+/// For gray and colour, with the metadata and stripped.
+using Models = std::array<std::array<Model, 2>, 2>;
+
 struct StillMetadata {
   /// One pixel that carries the fields, so that the file itself can close.
   vips::VImage fields;
+  mutable Models jpeg_models;
 };
 
 /// What stays true of `image` once it is upright and filtered: no orientation, and no preview of old pixels.

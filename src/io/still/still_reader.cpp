@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <numeric>
 #include <opencv2/core.hpp>
 #include <optional>
@@ -49,6 +51,41 @@ const StillFormat& format_for_copy(const VImage& image) {
   return own != nullptr ? *own : find_format("png");
 }
 
+/// What libvips made of the descriptions in recent JPEGs. In most folders a few of them recur, and asking it
+/// takes longer than decoding a small picture.
+class KnownDescriptions {
+ public:
+  struct Meaning {
+    Metadata metadata;
+    Turn turn;
+  };
+
+  std::optional<Meaning> find(const std::string& descriptions) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = meanings_.find(descriptions);
+    return found == meanings_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  void add(std::string descriptions, const Meaning& meaning) {
+    constexpr std::size_t kMostBytes = 4 << 20;
+    constexpr std::size_t kBytesOfMeaning = 8 << 10;
+    // Freed once the lock is.
+    std::map<std::string, Meaning> forgotten;
+    const std::scoped_lock lock(mutex_);
+    if (bytes_ > kMostBytes) {
+      forgotten.swap(meanings_);
+      bytes_ = 0;
+    }
+    bytes_ += descriptions.size() + kBytesOfMeaning;
+    meanings_.emplace(std::move(descriptions), meaning);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Meaning> meanings_;
+  std::size_t bytes_ = 0;
+};
+
 }  // namespace
 
 struct StillReader::State {
@@ -69,8 +106,10 @@ struct StillReader::State {
   bool plain_jpeg = false;
   int shrink = 1;
   std::uint64_t pixels_so_far = 0;
-  /// The page, or for an animation all its frames, one below the other.
+  /// The page, or for an animation all its frames, one below the other. A plain JPEG needs none.
   VImage image;
+  /// Of `image`, before any shrinking of a plain JPEG.
+  Shape stored;
   Turn turn;
   std::optional<double> white;
   /// Decoders only go forward, so going back means opening the file again.
@@ -87,7 +126,7 @@ struct StillReader::State {
     try {
       action();
       // What a codec got over would be taken for the cause of the next failure.
-      vips_error_clear();
+      if (!image.is_null()) vips_error_clear();
     } catch (const vips::VError&) {
       throw_if_interrupted();
       fail_as_damaged(take_vips_error());
@@ -100,16 +139,46 @@ struct StillReader::State {
   [[nodiscard]] bool animated() const {
     return page_count > 1 && format->pages == StillFormat::Pages::animation;
   }
-  [[nodiscard]] int page_height() const { return animated() ? image.height() / page_count : image.height(); }
+  [[nodiscard]] int width() const { return plain_jpeg ? stored.width / shrink : stored.width; }
+  [[nodiscard]] int page_height() const {
+    return stored.height / (animated() ? page_count : plain_jpeg ? shrink : 1);
+  }
   [[nodiscard]] int first_row() const { return animated() ? page * page_height() : 0; }
 
   void open(const std::string& path) {
     if (is_test_input(path)) {
       generated = test_input_shape(path);
-      return;
+      return describe();
     }
     file.emplace(path);
     warnings = file->caveats();
+    std::optional<JpegHeader> header = file->is_jpeg() ? read_jpeg_header(file->bytes()) : std::nullopt;
+    if (!header) return describe();
+    static KnownDescriptions known;
+    static const StillFormat& jpeg = find_format("jpg");
+    if (const auto meaning = known.find(header->descriptions)) {
+      format = &jpeg;
+      plain_jpeg = true;
+      stored = header->shape;
+      metadata = meaning->metadata;
+      turn = meaning->turn;
+      return count_pixels();
+    }
+    describe();
+    known.add(std::move(header->descriptions), {metadata, turn});
+  }
+
+  /// Has libvips read the header.
+  void describe() {
+    load();
+    format = &format_for_copy(image);
+    if (has_field(image, "heif-primary")) main_page = image.get_int("heif-primary");
+    // In JPEG 2000 the "pages" are smaller copies of the one image.
+    if (format->name != "JPEG 2000") page_count = vips_image_get_n_pages(image.get_image());
+    if (animated()) load();
+    if (has_field(image, "delay")) delays_ms = image.get_array_int("delay");
+    count_pixels();
+    metadata = lasting_metadata(image, turn.transpose);
   }
 
   void load() {
@@ -117,6 +186,7 @@ struct StillReader::State {
       // Only the header; read() draws the picture.
       image = VImage::black(generated->width, generated->height,
                             VImage::option()->set("bands", generated->channels));
+      stored = shape_of(image);
       return;
     }
     vips::VOption* settings = VImage::option();
@@ -128,18 +198,19 @@ struct StillReader::State {
       settings->set("page", page <= main_page ? page - 1 : page);
     }
     image = file->load(settings);
-    turn = Turn::of(image);
+    turn = Turn::of(vips_image_get_orientation(image.get_image()));
     plain_jpeg = file->is_jpeg() && (image.bands() == 1 || image.bands() == 3);
     white = cvocl::stored_white(image);
     image = with_plain_pixels(image, warnings);
+    stored = shape_of(image);
     rows_decoded = 0;
   }
 
   void count_pixels() {
-    pixels_so_far += std::uint64_t(image.width()) * page_height();
+    pixels_so_far += std::uint64_t(width()) * page_height();
     if (pixels_so_far <= options.max_pixels) return;
-    fail(fmt::format("{}x{}{} is over the limit of {:g} megapixels; raise it with --max-pixels",
-                     image.width(), page_height(), page > 0 ? fmt::format(" on {} pages", page + 1) : "",
+    fail(fmt::format("{}x{}{} is over the limit of {:g} megapixels; raise it with --max-pixels", width(),
+                     page_height(), page > 0 ? fmt::format(" on {} pages", page + 1) : "",
                      options.max_pixels / 1e6));
   }
 
@@ -156,11 +227,11 @@ struct StillReader::State {
     // Shrinking leaves a last column of partial blocks, which is dropped.
     const bool in_place = turn == Turn{} && decoder.width() == pixels.cols;
     cv::Mat band(in_place ? 0 : kBandRows, decoder.width(), pixels.type());
-    for (int top = 0; top < image.height(); top += kBandRows) {
+    for (int top = 0; top < page_height(); top += kBandRows) {
       throw_if_interrupted();
-      const int rows = std::min(kBandRows, image.height() - top);
+      const int rows = std::min(kBandRows, page_height() - top);
       decoder.read(in_place ? pixels.rowRange(top, top + rows) : band.rowRange(0, rows));
-      if (!in_place) turn.place(band({0, 0, image.width(), rows}), top, pixels);
+      if (!in_place) turn.place(band({0, 0, width(), rows}), top, pixels);
     }
     if (decoder.fault().empty()) return;
     warnings.push_back(
@@ -174,18 +245,8 @@ StillReader::StillReader(const std::string& path, const ReadOptions& options)
   State& s = *state_;
   s.name = path;
   s.options = options;
-  s.guarded([&] {
-    s.open(path);
-    s.load();
-    s.format = &format_for_copy(s.image);
-    if (has_field(s.image, "heif-primary")) s.main_page = s.image.get_int("heif-primary");
-    // In JPEG 2000 the "pages" are smaller copies of the one image.
-    if (s.format->name != "JPEG 2000") s.page_count = vips_image_get_n_pages(s.image.get_image());
-    if (s.animated()) s.load();
-    if (has_field(s.image, "delay")) s.delays_ms = s.image.get_array_int("delay");
-    s.count_pixels();
-    s.metadata = lasting_metadata(s.image, s.turn.transpose);
-  });
+  s.guarded([&] { s.open(path); });
+  if (s.plain_jpeg) s.image = VImage();
 }
 
 StillReader::~StillReader() = default;
@@ -222,12 +283,12 @@ void StillReader::shrink_toward(cv::Size size) {
   const double room =
       std::min(1.0 * shape().width / size.width, 1.0 * shape().height / size.height) / kMargin;
   s.shrink = room >= 8 ? 8 : room >= 4 ? 4 : room >= 2 ? 2 : 1;
-  if (s.shrink > 1) s.guarded([&] { s.load(); });
+  if (s.shrink > 1 && !s.plain_jpeg) s.guarded([&] { s.load(); });
 }
 
 Shape StillReader::shape() const {
   const State& s = *state_;
-  const Shape stored = shape_of(s.image).with_size({s.image.width(), s.page_height()});
+  const Shape stored = s.stored.with_size({s.width(), s.page_height()});
   return s.turn.transpose ? stored.with_size({stored.height, stored.width}) : stored;
 }
 
@@ -246,6 +307,12 @@ void StillReader::read(cv::Mat& pixels) {
   if (s.generated) return test_picture(*s.generated).copyTo(pixels);
   pixels.create(shape().size(), shape().cv_type());
   s.guarded([&] { s.decode(pixels); });
+}
+
+std::optional<StoredJpeg> StillReader::stored_jpeg() const {
+  const State& s = *state_;
+  if (!s.plain_jpeg || s.shrink > 1) return std::nullopt;
+  return StoredJpeg{s.file->bytes(), s.turn};
 }
 
 Still read_still(const std::string& path, const ReadOptions& options) {

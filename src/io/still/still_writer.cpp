@@ -5,11 +5,13 @@
 #include <opencv2/core.hpp>
 
 #include "core/error.hpp"
+#include "io/interrupt.hpp"
 #include "io/output_file.hpp"
 #include "io/still.hpp"
 #include "io/still/fitting.hpp"
 #include "io/still/libjpeg.hpp"
 #include "io/still/libtiff.hpp"
+#include "io/still/metadata.hpp"
 
 namespace cvocl {
 namespace {
@@ -86,7 +88,12 @@ class Outlet {
 };
 
 void encode(const VImage& image, const StillFormat& format, const WriteOptions& options, OutputFile& file) {
-  if (format.name == "JPEG") return write_jpeg(image, options, file);
+  if (format.name == "JPEG") {
+    const Shape shape = shape_of(image);
+    return write_jpeg(
+        shape, [&](const auto& take) { for_each_band(image, 0, shape.height, take); },
+        resized_jpeg_model(jpeg_model(image, options.strip), shape.size()), options.quality, file);
+  }
   if (std::string_view(format.saver).ends_with("_buffer")) {
     VipsBlob* blob = nullptr;
     VImage::call(format.saver, codec_settings(format, image, options)->set("buffer", &blob));
@@ -103,7 +110,41 @@ void encode(const VImage& image, const StillFormat& format, const WriteOptions& 
   outlet.rethrow_failure();
 }
 
+Bands bands_of(const cv::Mat& pixels) {
+  return [&pixels](const auto& take) {
+    for (int top = 0; top < pixels.rows; top += kBandRows) {
+      throw_if_interrupted();
+      take(pixels.rowRange(top, std::min(top + kBandRows, pixels.rows)), top);
+    }
+  };
+}
+
 }  // namespace
+
+std::optional<std::string> jpeg_segments(const Shape& shape, const Metadata& metadata,
+                                         const WriteOptions& options) {
+  static const StillFormat& format = find_format("jpg");
+  static Models without_metadata;
+  if (shape.depth != Depth::u8 || shape.has_alpha() ||
+      std::max(shape.width, shape.height) > format.longest_side)
+    return std::nullopt;
+  Model& model = (metadata ? metadata->jpeg_models
+                           : without_metadata)[shape.has_colour() ? 1 : 0][options.strip ? 1 : 0];
+  std::call_once(model.once, [&] {
+    if (options.strip && metadata && has_field(metadata->fields, VIPS_META_ICC_NAME)) return;
+    start_codecs();
+    const cv::Mat pixel = cv::Mat::zeros(1, 1, shape.cv_type());
+    Warnings warnings;
+    try {
+      const VImage image = fit_to_format({&pixel, 1}, metadata, format, options, warnings);
+      if (warnings.empty()) model.bytes = jpeg_model(image, options.strip);
+    } catch (const vips::VError&) {
+      // Writing the image itself meets the failure again, and can name the file.
+      take_vips_error();
+    }
+  });
+  return model.bytes ? std::optional(resized_jpeg_model(*model.bytes, shape.size())) : std::nullopt;
+}
 
 Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, const Metadata& metadata,
                      const WriteOptions& options) {
@@ -133,7 +174,11 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
   start_codecs();
   OutputFile file(path);
   try {
-    if (equal) {
+    const Shape shape = Shape::of(pages.front());
+    if (const auto segments =
+            format.name == "JPEG" ? jpeg_segments(shape, metadata, options) : std::nullopt) {
+      write_jpeg(shape, bands_of(pages.front()), *segments, options.quality, file);
+    } else if (equal) {
       encode(fit_to_format(whole_pages, metadata, format, options, warnings), format, options, file);
     } else {
       std::vector<VImage> fitted;
