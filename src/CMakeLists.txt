@@ -14,7 +14,8 @@ cvocl_unite(cvocl_engine runtime runtime/*.cpp)
 target_include_directories(cvocl_engine PUBLIC . ../include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(cvocl_engine PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(cvocl_engine
-  PUBLIC opencv::core opencv::imgproc opencv::photo OpenCL::OpenCL fmt::fmt Threads::Threads)
+  PUBLIC opencv::core opencv::imgproc opencv::photo OpenCL::OpenCL fmt::fmt Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json)
 cvocl_precompile(cvocl_engine)
 add_subdirectory(api)
 

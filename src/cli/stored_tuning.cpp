@@ -12,7 +12,7 @@ tools::TuningStore tuning_store(const ocl::DeviceInfo& device) {
 
 Tuning stored_tuning(const ocl::DeviceInfo& device) {
   const tools::TuningStore store = tuning_store(device);
-  const tools::StoredTuning stored = store.load();
+  const StoredTuning stored = store.load();
   if (!stored.warning.empty()) log_warning(stored.warning);
   if (!stored.tuning.empty()) {
     log_detail(fmt::format("using {} tuned shapes from {}", stored.tuning.size(), store.path().string()));

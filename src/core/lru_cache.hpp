@@ -32,14 +32,14 @@ class LruCache {
   }
 
   /// For an item that callers share: a copy of it, which `make` gives the first time.
-  template <class Make>
-  Item share(const Key& key, const Make& make) {
+  template <class Make, class KeyOrView = Key>
+  Item share(const KeyOrView& key, const Make& make) {
     std::unique_lock lock(mutex_);
     if (bring_to_front(key)) return entries_.front().item;
     lock.unlock();
     const Item made = make();
     lock.lock();
-    if (!bring_to_front(key)) entries_.push_front({key, made});
+    if (!bring_to_front(key)) entries_.push_front({Key(key), made});
     Item item = entries_.front().item;
     lock.unlock();
     keep_latest(capacity_);
@@ -69,7 +69,8 @@ class LruCache {
     Item item;
   };
 
-  bool bring_to_front(const Key& key) {
+  template <class KeyOrView>
+  bool bring_to_front(const KeyOrView& key) {
     const auto found = std::ranges::find(entries_, key, &Entry::key);
     if (found == entries_.end()) return false;
     entries_.splice(entries_.begin(), entries_, found);

@@ -72,9 +72,10 @@ const Param& named_param(const Filter& filter, const std::string& name) {
 }
 
 /// The parameters of a user's file depend on which of its kernels is named.
-Filter filter_of(const std::string& name, std::span<const std::string_view> fields, const Fields& keys) {
+Filter filter_of(const std::string& name, std::span<const std::string_view> fields, const Fields& keys, const std::map<std::string, std::string>& sources) {
   if (!names_kernel_file(name)) return find_step(name);
   KernelFileOptions options;
+  if (const auto source = sources.find(name); source != sources.end()) options.source = source->second;
   for (const std::string_view field : fields) {
     const std::vector<std::string_view> sides = split(field, '=');
     if (sides.size() == 2 && plain(sides[0]) == "kernel") options.kernel = fill_fields(plain(sides[1]), keys);
@@ -217,7 +218,7 @@ class ChainParser {
     try {
       auto known = filters_.find(filled);
       if (known == filters_.end())
-        known = filters_.emplace(filled, filter_of(link.filter.name, fields, keys)).first;
+        known = filters_.emplace(filled, filter_of(link.filter.name, fields, keys, options_.kernel_sources)).first;
       link.filter = known->second;
       link.args = parse_args(link.filter, fields, keys, options_);
     } catch (const UsageError& error) {

@@ -2,6 +2,7 @@
 
 // A chain's text.
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,6 +42,8 @@ struct ParseOptions {
   bool allow_missing = false;
   /// Whether intensities are on the input's own scale, so that their ranges are known only with it.
   bool raw_units = false;
+  /// The texts of kernel files that are not to be read, by their names in the chain.
+  std::map<std::string, std::string> kernel_sources;
 };
 
 /// Parses `STAGE[,STAGE...]`, where a stage is `FILTER[:VALUE]...[:KEY=VALUE]...`. Throws UsageError.

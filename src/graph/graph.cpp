@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "graph/planes.hpp"
 #include "graph/readings.hpp"
 
 namespace cvocl {
@@ -96,7 +97,8 @@ class Binder {
         const Shape& in = graph.shapes[wiring_.in];
         if (wiring_.options.raw_units && node.link.step)
           convert_units(node.link, in, file_white_.value_or(in.white()));
-        node.stage = bind_again(node, graph.shapes);
+        const bool in_planes = graph.shapes[node.input].order == ChannelOrder::independent;
+        node.stage = in_planes ? outline_of_planes(node, graph.shapes) : bind_again(node, graph.shapes);
       } catch (const UsageError& error) {
         throw UsageError(fmt::format("{}: {}", place_of(node.link), error.what()));
       }
@@ -198,6 +200,7 @@ Graph bind_graph(std::shared_ptr<const Wiring> wiring, const Shape& frame, std::
   check_conditions(graph);
   list_outputs(graph);
   prune(graph);
+  if (frame.order == ChannelOrder::independent) split_into_planes(graph);
   return graph;
 }
 

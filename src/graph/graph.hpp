@@ -35,7 +35,7 @@ struct Graph {
   };
 
   std::shared_ptr<const Wiring> wiring;
-  /// Of every value of the wiring, also those of other phases.
+  /// Of every value of the wiring, also those of other phases, and then of any planes.
   std::vector<Shape> shapes;
   /// The frame is the first, in the phases that have one.
   std::vector<Input> inputs;

@@ -9,6 +9,7 @@
 
 #include "core/suggest.hpp"
 #include "graph/columns.hpp"
+#include "graph/planes.hpp"
 #include "graph/projection.hpp"
 
 namespace cvocl {
@@ -98,7 +99,7 @@ class Wirer {
       case Role::measure:
         return add_filter(link);
       case Role::as:
-        return add_name(link.args.text("name"));
+        return add_name(link);
       case Role::from:
         return go_to(link);
       case Role::save:
@@ -149,7 +150,8 @@ class Wirer {
     row.keys = link.keys;
   }
 
-  void add_name(const std::string& name) {
+  void add_name(const Link& link) {
+    const std::string& name = link.args.text("name");
     if (!is_identifier(name)) {
       throw UsageError(
           fmt::format("\"{}\" is no name; start with a letter, and go on with letters, digits and _", name));
@@ -159,6 +161,7 @@ class Wirer {
     }
     wiring_.names.emplace(scope_.current, name);
     if (scope_.feedback.contains(name)) require_frames(scope_.current, "@prev." + name);
+    if (std::ranges::count(wiring_.options.names, name) > 0) add_output(link, Template::letters(name));
   }
 
   [[nodiscard]] std::vector<std::string> all_names() const {
@@ -286,9 +289,10 @@ class Wirer {
     const double max = args.has("max") ? args.real("max") : HUGE_VAL;
     if (min > max)
       throw UsageError(fmt::format("min {} is above max {}, which keeps nothing; swap them", min, max));
-    if (!node_measuring(column)) add_missing_measure(link, column);
+    const std::string measured = wiring_.options.independent_channels ? without_plane(column) : column;
+    if (!node_measuring(measured)) add_missing_measure(link, measured);
     Wiring::Row& row = row_of(scope_.current);
-    const std::optional<int> node = node_measuring(column);
+    const std::optional<int> node = node_measuring(measured);
     if (!node) {
       std::vector<std::string> names;
       for (const int other : row.nodes) std::ranges::copy(columns_[other].names, std::back_inserter(names));

@@ -39,6 +39,10 @@ struct WiringOptions {
   /// Steps that make `in` of the frame as it arrives, and for each output those that follow it.
   ParsedChain prologue;
   std::vector<ParsedChain> epilogues;
+  /// Those of `as` whose images are outputs too.
+  std::vector<std::string> names;
+  /// Whether the images will have ChannelOrder::independent, and so columns such as mean_0.
+  bool independent_channels = false;
 };
 
 struct Wiring {

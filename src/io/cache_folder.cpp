@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <string>
+
+#include "runtime/host.hpp"
 
 namespace cvocl {
 namespace {
@@ -27,13 +30,6 @@ bool make_private_folder(const fs::path& folder) {
 }
 
 }  // namespace
-
-fs::path user_cache_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  if (cache != nullptr && *cache == '/') return cache;
-  const char* home = std::getenv("HOME");
-  return home != nullptr && *home == '/' ? fs::path(home) / ".cache" : "";
-}
 
 void find_room_for_kernel_caches() {
   const fs::path usual = user_cache_folder();

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <filesystem>
-
 namespace cvocl {
-
-/// XDG_CACHE_HOME or ~/.cache, which may not exist. Empty for a user with no home folder.
-std::filesystem::path user_cache_folder();
 
 /// PoCL offers no device unless it can write its cache, and with no home folder it and OpenCV pick folders
 /// that all users share. In both cases this points them at the user's own folder among the temporary files.

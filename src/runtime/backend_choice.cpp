@@ -27,6 +27,14 @@ constexpr double kEarlySecondsPerByte = 0.25e-9;
 constexpr double kLaterSecondsPerByte = 0.17e-9;
 /// A sample timed as the process starts runs slow: on that host, estimates were 0.9 to 2 times the real cost.
 constexpr double kUsualOverestimate = 1.3;
+/// What no number of cores shortens, for an image that is waited for: the bus, and the waits themselves.
+constexpr double kBusSecondsPerByte = 0.04e-9;
+constexpr double kRoundTripSeconds = 50e-6;
+
+/// One frame waits for the calls that use a single thread.
+double one_frame_seconds(const CpuCost& cost, const Machine& machine) {
+  return cost.serial_work + (cost.work - cost.serial_work) / machine.cores;
+}
 
 std::string duration_text(double seconds) {
   if (seconds < 0.001) return "under 1 ms";
@@ -52,10 +60,10 @@ BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const M
     return start - std::min(kHiddenShare * start, kDecodeSecondsPerByte * input_bytes * frames_ahead) +
            transfers;
   };
-  // Many frames keep every core busy. One frame waits for the calls that use a single thread.
+  // Many frames keep every core busy.
   const double on_cpu =
       cost.paging + std::max(frames * cost.work / machine.cores,
-                             cost.serial_work + (cost.work - cost.serial_work) / machine.cores) /
+                             one_frame_seconds(cost, machine)) /
                         kUsualOverestimate;
   const double on_cpu_device =
       overhead(kCpuDeviceStartSeconds) + frames * cost.opencl_work / machine.cores / kUsualOverestimate;
@@ -68,6 +76,21 @@ BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const M
           .reason = fmt::format("filtering should take the CPU {}, and {}", duration_text(on_cpu), other),
           .automatic = true,
           .only_with_gpu = on_cpu_device >= on_cpu};
+}
+
+Backend weigh_call(const CallOutline& call, const CpuCost& cost, const Machine& machine) {
+  const auto moving = [&](std::size_t bytes) {
+    const double per_byte = kBusSecondsPerByte + kLaterSecondsPerByte / machine.cores;
+    return bytes == 0 ? 0 : kRoundTripSeconds + static_cast<double>(bytes) * per_byte;
+  };
+  const double on_cpu = one_frame_seconds(cost, machine) / kUsualOverestimate + moving(call.bytes_on_device);
+  double on_device = moving(call.bytes_on_host);
+  if (!machine.has_gpu) on_device += cost.opencl_work / machine.cores / kUsualOverestimate;
+  if (call.calls_before_start) {
+    on_device += (machine.has_gpu ? kGpuStartSeconds : kCpuDeviceStartSeconds) /
+                 static_cast<double>(*call.calls_before_start + 1);
+  }
+  return on_device < on_cpu ? Backend::tuned : Backend::cpu;
 }
 
 BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job) {

@@ -43,4 +43,17 @@ struct Machine {
 /// The sums behind `auto`, for a job with a graph and a known number of frames.
 BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const Machine& machine);
 
+/// One call of the library, whose images are in memory already.
+struct CallOutline {
+  /// Of its inputs and outputs together.
+  std::size_t bytes_on_host = 0;
+  std::size_t bytes_on_device = 0;
+  /// While no device has been started: how many such calls there have been, which is the best guess at how many
+  /// will follow.
+  std::optional<std::size_t> calls_before_start;
+};
+
+/// The same sums for such a call.
+Backend weigh_call(const CallOutline& call, const CpuCost& cost, const Machine& machine);
+
 }  // namespace cvocl

@@ -5,7 +5,6 @@
 
 #include "core/test_picture.hpp"
 #include "runtime/host.hpp"
-#include "runtime/serial_opencv.hpp"
 
 namespace cvocl {
 namespace {
@@ -60,10 +59,7 @@ double time_on_sample(const Graph& graph, const Node& node) {
   return time_call(graph, node, tiled) * samples_of(stage.input) / samples_of(large);
 }
 
-}  // namespace
-
-CpuCost estimate_cpu_cost(const Graph& graph) {
-  const SerialOpenCv serial;
+CpuCost cost_of_nodes(const Graph& graph) {
   CpuCost cost;
   for (const Node& node : graph.nodes) {
     const CpuTraits& traits = node.stage.cpu;
@@ -73,6 +69,15 @@ CpuCost estimate_cpu_cost(const Graph& graph) {
     cost.serial_work += traits.one_thread ? work : 0;
     cost.opencl_work += work * traits.kernel_work_ratio;
   }
+  return cost;
+}
+
+}  // namespace
+
+CpuCost estimate_cpu_cost(const Graph& graph) {
+  CpuCost cost;
+  // OpenCV keeps a loop that is nested in another on its thread, so the program's thread count can stay.
+  cv::parallel_for_({0, 1}, [&](const cv::Range&) { cost = cost_of_nodes(graph); });
   return cost;
 }
 

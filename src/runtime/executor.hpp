@@ -31,6 +31,9 @@ struct Region {
   int own_end = INT_MAX;
 };
 
+/// What an executor that was given another graph still has of the last one.
+enum class Reuse { nothing, buffers, buffers_and_programs };
+
 /// Runs a graph on one backend, and keeps its buffers between runs. It belongs to one thread; for `umat` and
 /// `tuned`, that thread's ocl::Binding must outlive it. Failures of the device are thrown as DeviceError.
 class Executor {
@@ -42,6 +45,10 @@ class Executor {
 
   /// It waits only for what comes to the host: tallies, and ports in host memory. Outputs may overlap inputs.
   virtual void run(Ports& ports, FrameTime time = {}, const Region& region = {});
+
+  /// Takes a graph that differs in the values of its parameters, unless it would keep nothing. After an
+  /// exception it can only be destroyed.
+  virtual Reuse rebind(const SharedGraph& /*graph*/, const PlanOptions& /*options*/) { return Reuse::nothing; }
 
   // The parts of a run, for timing them.
 
@@ -58,6 +65,9 @@ class Executor {
   virtual std::vector<RanOn> observe() = 0;
   /// The memory that it holds now, on its device or else on the host.
   [[nodiscard]] virtual std::size_t bytes() const = 0;
+
+ protected:
+  void replace_graph(SharedGraph graph) { graph_ = std::move(graph); }
 
  private:
   SharedGraph graph_;

@@ -22,11 +22,31 @@ class ExecutorCache {
       : device_(device), options_(std::move(options)), limits_(limits), executors_(capacity) {}
 
   std::shared_ptr<GraphExecutor> find(const CacheKey& key) {
+    return find(key, [](const Graph&) { return false; });
+  }
+
+  /// The same for a graph that takes the place of those that `is_outdated`, and of their buffers if it can.
+  template <class Predicate>
+  std::shared_ptr<GraphExecutor> find(const CacheKey& key, const Predicate& is_outdated) {
     return executors_.share(key, [&] {
+      std::shared_ptr<GraphExecutor> old;
+      executors_.erase_if([&](const CacheKey& other, const std::shared_ptr<GraphExecutor>& executor) {
+        if (old || other.backend != key.backend || !is_outdated(*other.graph)) return false;
+        old = executor;
+        return true;
+      });
+      if (old && old->rebind(key.graph)) return old;
       // Room first, since together they may exceed the device's memory.
+      old.reset();
       executors_.keep_latest(executors_.capacity() - 1);
       return std::make_shared<GraphExecutor>(key.graph, key.backend, device_, options_, limits_);
     });
+  }
+
+  /// Asks `unwanted` of each executor, from the latest to the oldest.
+  template <class Predicate>
+  void erase_if(Predicate unwanted) {
+    executors_.erase_if([&](const CacheKey&, const std::shared_ptr<GraphExecutor>& executor) { return unwanted(executor); });
   }
 
   void clear() { executors_.keep_latest(0); }

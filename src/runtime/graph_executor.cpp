@@ -48,6 +48,15 @@ GraphExecutor::GraphExecutor(SharedGraph graph, Backend backend, ocl::Device* de
   if (is_whole_) executor_ = make_executor(backend, graph_, device_, options_);
 }
 
+bool GraphExecutor::rebind(const SharedGraph& graph) {
+  if (!is_whole_ || graph->nodes.size() != graph_->nodes.size()) return false;
+  const Reuse reuse = executor_->rebind(graph, options_);
+  if (reuse == Reuse::nothing) return false;
+  graph_ = graph;
+  observed_ &= reuse == Reuse::buffers_and_programs;
+  return true;
+}
+
 const Execution& GraphExecutor::run(Ports& ports, FrameTime time, const RowsDone& rows_done) {
   if (is_whole_) {
     executor_->run(ports, time);

@@ -34,6 +34,11 @@ class GraphExecutor {
   [[nodiscard]] bool is_whole() const { return is_whole_; }
   /// What it holds between runs.
   [[nodiscard]] std::size_t bytes() const { return executor_ ? executor_->bytes() : 0; }
+  /// Whether its programs have been launched before.
+  [[nodiscard]] bool has_run() const { return observed_; }
+
+  /// As Executor::rebind. False if nothing has changed.
+  bool rebind(const SharedGraph& graph);
 
   const Execution& run(Ports& ports, FrameTime time = {}, const RowsDone& rows_done = {});
 

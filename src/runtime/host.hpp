@@ -20,6 +20,9 @@ std::size_t usable_memory(const std::filesystem::path& root = "/");
 /// The processor time that this thread has used.
 double thread_seconds();
 
+/// XDG_CACHE_HOME or ~/.cache, which may not exist. Empty for a user with no home folder.
+std::filesystem::path user_cache_folder();
+
 /// The device files through which drivers reach a GPU.
 std::vector<std::string> gpu_nodes();
 

@@ -1,6 +1,7 @@
 #include "runtime/tuned_executor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/padding.hpp"
 #include "ocl/device.hpp"
@@ -36,6 +37,7 @@ std::size_t row_bytes(const Shape& shape) {
 
 TunedExecutor::TunedExecutor(SharedGraph graph, ocl::Device& device, const PlanOptions& options)
     : Executor(std::move(graph)),
+      device_(device),
       plan_(make_plan(Executor::graph(), target_of(device.info()), options)),
       buffer_plan_(plan_buffers(plan_)),
       queue_(retained(ocl::current_queue())),
@@ -44,7 +46,7 @@ TunedExecutor::TunedExecutor(SharedGraph graph, ocl::Device& device, const PlanO
       lent_(plan_.images.size()),
       bound_for_good_(plan_.images.size()),
       versions_(plan_.input_count) {
-  for (const Pass& pass : plan_.passes) launches_.push_back(prepare(pass, device));
+  for (const Pass& pass : plan_.passes) launches_.push_back(prepare(pass));
 }
 
 TunedExecutor::~TunedExecutor() {
@@ -67,6 +69,26 @@ void TunedExecutor::run(Ports& ports, FrameTime time, const Region& region) {
   compute(time, region);
   download(ports.outputs);
   ports.tallies = tallies();
+}
+
+Reuse TunedExecutor::rebind(const SharedGraph& graph, const PlanOptions& options) {
+  Plan plan = make_plan(*graph, plan_.target, options);
+  BufferPlan buffer_plan = plan_buffers(plan);
+  if (plan.images != plan_.images || plan.input_count != plan_.input_count || buffer_plan.bytes != buffer_plan_.bytes)
+    return Reuse::nothing;
+  // Tables, and the memory of kernels that launch themselves, go back to a pool that other queues draw from.
+  if (!tables_.empty() || programs_.size() < launches_.size()) finish();
+  replace_graph(graph);
+  plan_ = std::move(plan);
+  buffer_plan_ = std::move(buffer_plan);
+  const std::vector<ocl::Program> before = std::exchange(programs_, {});
+  tables_.clear();
+  launches_.clear();
+  port_arguments_.clear();
+  zeroed_.clear();
+  bound_for_good_.assign(plan_.images.size(), false);
+  for (const Pass& pass : plan_.passes) launches_.push_back(prepare(pass));
+  return programs_ == before ? Reuse::buffers_and_programs : Reuse::buffers;
 }
 
 void TunedExecutor::upload(std::span<const Port> inputs) {
@@ -215,7 +237,7 @@ void TunedExecutor::add_parameter(ocl::Launch& launch, const Parameter& paramete
   }
 }
 
-std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass, ocl::Device& device) {
+std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass) {
   if (pass.kernel.own_launch && pass.source && pass.destination) {
     const auto for_good = [&](int image) {
       bound_for_good_[image] = true;
@@ -226,9 +248,10 @@ std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass, ocl:
     for (const Parameter& parameter : parameters_of(pass)) {
       if (parameter.image) images.further.push_back(for_good(*parameter.image));
     }
-    return pass.kernel.own_launch(device, images);
+    return pass.kernel.own_launch(device_, images);
   }
-  ocl::Launch launch(device.program(generate_source(plan_, pass), build_options(plan_, pass)), "pass",
+  programs_.push_back(device_.program(generate_source(plan_, pass), build_options(plan_, pass)));
+  ocl::Launch launch(programs_.back(), "pass",
                      pass.grid, {pass.tiling.group_x, pass.tiling.group_y});
   launch.add(DeviceRegion{});
   for (const Shape& shape : {pass.kernel_input, pass.kernel.output.value_or(pass.kernel_input)}) {

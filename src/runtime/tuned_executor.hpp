@@ -24,6 +24,7 @@ class TunedExecutor final : public Executor {
   TunedExecutor& operator=(const TunedExecutor&) = delete;
 
   void run(Ports& ports, FrameTime time, const Region& region) override;
+  Reuse rebind(const SharedGraph& graph, const PlanOptions& options) override;
   void upload(std::span<const Port> inputs) override;
   void compute(FrameTime time, const Region& region) override;
   void finish() override;
@@ -48,8 +49,9 @@ class TunedExecutor final : public Executor {
   void prepare_output(Port& port, int image) const;
   void add_image(ocl::Launch& launch, std::optional<int> image);
   void add_parameter(ocl::Launch& launch, const Parameter& parameter);
-  std::variant<ocl::Launch, Enqueue> prepare(const Pass& pass, ocl::Device& device);
+  std::variant<ocl::Launch, Enqueue> prepare(const Pass& pass);
 
+  ocl::Device& device_;
   Plan plan_;
   BufferPlan buffer_plan_;
   ocl::Shared<cl_command_queue> queue_;
@@ -59,6 +61,7 @@ class TunedExecutor final : public Executor {
   std::vector<cv::UMat> tables_;
   cv::UMat packed_;
   std::vector<std::variant<ocl::Launch, Enqueue>> launches_;
+  std::vector<ocl::Program> programs_;
   std::vector<PortArgument> port_arguments_;
   /// The scratch memory that each run starts by clearing, with its size.
   std::map<cl_mem, std::size_t> zeroed_;

@@ -341,7 +341,7 @@ Verdict matrix_target(const std::string& input) {
 Verdict tuning_target(const std::string& input) {
   const tools::TuningStore store({.name = "device", .driver_version = "1.0"}, "0.1.0", ".");
   folder().write(store.path(), input);
-  const tools::StoredTuning stored = store.load();
+  const StoredTuning stored = store.load();
   if (!stored.warning.empty()) {
     require(stored.tuning.empty(), "a file that is ignored gives no tilings");
     return refused;

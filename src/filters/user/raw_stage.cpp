@@ -195,7 +195,7 @@ Stage raw_stage(const Kernel& kernel, const Values& values, const Shape& input) 
     stage.steps.emplace_back(point_step("colour/copy.cl", input));
   }
   // Each kernel gets the order that it was written for.
-  if (input.has_colour() && input.order != (opencv ? ChannelOrder::bgr : ChannelOrder::rgb)) {
+  if (input.has_colour() && input.order == (opencv ? ChannelOrder::rgb : ChannelOrder::bgr)) {
     const PointStep swap{"swap", kernel_file("user/swap.cl"), input};
     stage.steps.insert(stage.steps.begin(), swap);
     stage.steps.emplace_back(swap);

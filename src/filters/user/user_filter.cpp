@@ -76,7 +76,7 @@ bool is_users_kernel(const Filter& filter) {
 }
 
 Filter kernel_file_filter(const std::string& path, const KernelFileOptions& options) {
-  KernelText text = read_kernel_text(path);
+  KernelText text = options.source ? kernel_text_of(path, *options.source) : read_kernel_text(path);
   const Declarations declarations = find_declarations(text);
   Filter filter{.name = path, .family = kFamily, .help = summary_of(text), .source_files = text.files};
 

@@ -2,6 +2,7 @@
 
 // Users' own OpenCL code as filters. docs/kernels.md describes what a file may hold.
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,8 @@ struct KernelFileOptions {
   std::string kernel;
   /// Lets fetch reach anywhere, to find out whether @radius is true.
   bool ignore_radius = false;
+  /// Stands for the file, which then need not exist.
+  std::optional<std::string> source;
 };
 
 /// Reads the file now, and compiles nothing. Throws UsageError.

@@ -5,44 +5,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <bit>
 #include <cstring>
-#include <fstream>
 
 #include "core/error.hpp"
-#include "io/cache_folder.hpp"
 #include "io/output_file.hpp"
 #include "tools/json.hpp"
 
 namespace cvocl::tools {
 namespace {
-
-constexpr int kFormat = 1;
-constexpr std::uintmax_t kLargestFile = 1 << 20;
-
-std::string file_name(const ocl::DeviceInfo& device) {
-  std::string name = fmt::format("tuning-{:.60}-{:.120}", device.platform, device.name);
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-  return name + ".json";
-}
-
-int number_in(const Json& tiling, const char* name, int max) {
-  const Json& value = tiling.at(name);
-  if (!value.is_number_unsigned() || value < 1 || value > max) {
-    throw std::range_error(fmt::format("{} is not in 1..{}", name, max));
-  }
-  return value;
-}
-
-Tiling tiling_of(const Json& json) {
-  const Tiling tiling{number_in(json, "span", 32), number_in(json, "rows", 256),
-                      number_in(json, "group_x", 1024), number_in(json, "group_y", 1024)};
-  if (!std::has_single_bit(static_cast<unsigned>(tiling.span)))
-    throw std::range_error("span is no power of two");
-  return tiling;
-}
 
 /// Keeps other processes' updates out while it lives. Readers need none, since the file is replaced whole.
 class FolderLock {
@@ -69,39 +39,7 @@ class FolderLock {
 }  // namespace
 
 TuningStore::TuningStore(ocl::DeviceInfo device, std::string version, std::filesystem::path folder)
-    : device_(std::move(device)), version_(std::move(version)) {
-  if (folder.empty() && !user_cache_folder().empty()) folder = user_cache_folder() / "cvocl";
-  if (!folder.empty()) path_ = folder / file_name(device_);
-}
-
-StoredTuning TuningStore::load() const {
-  std::error_code missing;
-  if (!std::filesystem::exists(path_, missing)) return {};
-  const auto ignored = [&](std::string_view reason) {
-    return StoredTuning{.warning =
-                            fmt::format("ignoring {}, which {}; `cvocl tune` replaces it and `cvocl tune "
-                                        "--reset` removes it",
-                                        path_.string(), reason)};
-  };
-  try {
-    if (std::filesystem::file_size(path_) > kLargestFile) return ignored("is damaged (over 1 MiB)");
-    std::ifstream stream(path_);
-    const Json file = parse_json(stream);
-    if (file.at("format") != kFormat) return ignored("has another format");
-    if (file.at("device").at("driver_version").get<std::string>() != device_.driver_version) {
-      return ignored("is from another version of the driver");
-    }
-    StoredTuning stored;
-    for (const auto& [key, tiling] : file.at("tilings").get_ref<const Json::object_t&>()) {
-      stored.tuning[key] = tiling_of(tiling);
-    }
-    return stored;
-  } catch (const Json::exception&) {
-    return ignored("is damaged");
-  } catch (const std::exception& error) {
-    return ignored(fmt::format("is damaged ({})", error.what()));
-  }
-}
+    : device_(std::move(device)), version_(std::move(version)), path_(tuning_path(device_, std::move(folder))) {}
 
 void TuningStore::update(const std::map<std::string, std::optional<Tiling>>& changes) const {
   if (path_.empty()) throw IoError("there is no cache folder for the tuning; set XDG_CACHE_HOME or HOME");
@@ -112,10 +50,10 @@ void TuningStore::update(const std::map<std::string, std::optional<Tiling>>& cha
     if (tiling) tuning[key] = *tiling;
   }
   Json document{
-      {"format", kFormat}, {"cvocl", version_}, {"device", json_of(device_)}, {"tilings", Json::object()}};
+      {"format", kTuningFormat}, {"cvocl", version_}, {"device", json_of(device_)}, {"tilings", Json::object()}};
   for (const auto& [key, tiling] : tuning) document["tilings"][key] = json_of(tiling);
   const std::string text = json_text(document, 2) + '\n';
-  if (text.size() > kLargestFile) {
+  if (text.size() > kLargestTuningFile) {
     throw IoError(fmt::format("{} would be over the limit of 1 MiB; start again with `cvocl tune --reset`",
                               path_.string()));
   }

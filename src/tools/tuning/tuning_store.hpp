@@ -1,33 +1,25 @@
 #pragma once
 
-// The tilings that `cvocl tune` found: a JSON file for each device, in the user's cache folder.
+// Writes the files of runtime/tuning_file.hpp.
 
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 
-#include "ocl/devices.hpp"
-#include "plan/plan.hpp"
+#include "runtime/tuning_file.hpp"
 
 namespace cvocl::tools {
-
-struct StoredTuning {
-  Tuning tuning;
-  /// Why a file that exists was ignored.
-  std::string warning;
-};
 
 /// Tilings hold for the device and driver that they were found with, and for every later cvocl: a kernel that
 /// gives its tiling a new meaning takes a new name.
 class TuningStore {
  public:
-  /// `version` is noted in the file. `folder` is by default cvocl's under XDG_CACHE_HOME or ~/.cache.
+  /// `version` is noted in the file. `folder` is as for tuning_path().
   TuningStore(ocl::DeviceInfo device, std::string version, std::filesystem::path folder = {});
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// Never fails: a stale or damaged file gives no tilings and a warning.
-  [[nodiscard]] StoredTuning load() const;
+  [[nodiscard]] StoredTuning load() const { return read_tuning(path_, device_); }
   /// Sets or, for none, removes these keys and keeps the others, also those of a concurrent run. Throws
   /// IoError.
   void update(const std::map<std::string, std::optional<Tiling>>& changes) const;
