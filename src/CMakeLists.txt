@@ -14,8 +14,13 @@ cvocl_unite(cvocl_engine runtime runtime/*.cpp)
 target_include_directories(cvocl_engine PUBLIC . ../include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(cvocl_engine PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(cvocl_engine
-  PUBLIC opencv::core opencv::imgproc opencv::photo OpenCL::OpenCL fmt::fmt Threads::Threads
-  PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC opencv::core opencv::imgproc opencv::photo OpenCL::OpenCL fmt::fmt Threads::Threads)
+if(TARGET nlohmann_json::nlohmann_json)
+  target_link_libraries(cvocl_engine PRIVATE nlohmann_json::nlohmann_json)
+else()
+  message(STATUS "cvocl: without nlohmann_json, the library will not use what `cvocl tune` finds")
+  target_compile_definitions(cvocl_engine PRIVATE CVOCL_WITHOUT_JSON)
+endif()
 cvocl_precompile(cvocl_engine)
 add_subdirectory(api)
 

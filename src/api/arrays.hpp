@@ -3,8 +3,10 @@
 // The caller's images, whichever of OpenCV's classes they come in.
 
 #include <opencv2/core/mat.hpp>
+#include <string_view>
 
 #include "core/shape.hpp"
+#include "runtime/ports.hpp"
 
 namespace cvocl::api {
 
@@ -12,24 +14,29 @@ namespace cvocl::api {
 class Array {
  public:
   /// Throws UsageError for what is no image, or is a UMat of another context than the calling thread's.
-  static Array input(cv::InputArray src);
-  /// Allocates `dst` unless it has this shape. Throws UsageError, before any change, if it cannot take one.
-  static Array output(cv::OutputArray dst, const Shape& shape);
+  /// `name` is for messages, and must outlive it.
+  static Array input(cv::InputArray image, std::string_view name, ChannelOrder order);
+  /// Throws UsageError if `image` cannot take this shape, or has it and is of another context or,
+  /// `for_device`, mapped.
+  static void check_output(cv::OutputArray image, std::string_view name, const Shape& shape, bool for_device);
+  /// Allocates an `image` that has passed that check, unless it has this shape.
+  static Array output(cv::OutputArray image, const Shape& shape);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   /// False for a UMat that was made while OpenCL was off, which is host memory.
   [[nodiscard]] bool on_device() const { return umat_.u != nullptr && umat_.u->handle != nullptr; }
-  [[nodiscard]] const cv::UMat& umat() const { return umat_; }
-  /// The pixels on the host, in a header that is valid while this lives. It maps a UMat.
-  cv::Mat on_host();
+  /// Valid while this lives. Unless it is `for_device`, it is in host memory, for which it maps a UMat.
+  Port port(bool for_device);
 
   /// Throws UsageError if a Mat from UMat::getMat has the pixels, since the device then may not.
   void require_unmapped() const;
 
  private:
-  Array(cv::InputArray image, const char* name);
+  Array(cv::InputArray image, std::string_view name, const Shape& shape);
 
-  const char* name_;
+  void require_own_context() const;
+
+  std::string_view name_;
   Shape shape_;
   cv::UMat umat_;
   /// After `umat_`, since OpenCV aborts when a UMat dies before its mapping.

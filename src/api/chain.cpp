@@ -3,93 +3,90 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <opencv2/core.hpp>
 
-#include "api/contexts.hpp"
+#include "api/arrays.hpp"
+#include "api/call.hpp"
 #include "api/failures.hpp"
-#include "api/shelf.hpp"
 #include "cvocl/cvocl.hpp"
 #include "filters/user/user_filter.hpp"
+#include "graph/setting.hpp"
 
 namespace cvocl {
 namespace {
 
-using api::Array;
-using api::Site;
+/// Those of the free function.
+constexpr std::size_t kMostRecentChains = 32;
 
-/// What a Chain was told.
-struct Settings {
-  SharedRecipe recipe;
-  Chain::Backend backend;
-  std::optional<int> device;
-  FrameTime time;
-  std::map<std::string, Port, std::less<>> pictures;
-
-  [[nodiscard]] const Link* first_users_kernel() const {
-    const ParsedChain& links = recipe->chain();
-    const auto found = std::ranges::find_if(links, is_users_kernel, &Link::filter);
-    return found != links.end() ? &*found : nullptr;
-  }
-};
-
-Site site_for(const Settings& settings, bool on_umats) {
-  if (settings.backend == Chain::Backend::cpu) return {};
-  if (!cv::ocl::useOpenCL()) {
-    if (settings.backend == Chain::Backend::automatic) return {};
-    return {.other_device = settings.device ? *settings.device : api::default_device()};
-  }
-  if (!settings.device || api::device_at(*settings.device).handle == ocl::current_device()) {
-    return {.callers_queue = ocl::current_queue()};
-  }
-  if (!on_umats) return {.other_device = settings.device};
-  throw UsageError(fmt::format(
-      "the chain is for {}, and this thread's UMats are on {}; call Device::bind before making them, or "
-      "pass Mats",
-      api::device_at(*settings.device).name, ocl::describe_device(ocl::current_device()).name));
+const Link* first_users_kernel(const ParsedChain& chain) {
+  const auto found = std::ranges::find_if(chain, is_users_kernel, &Link::filter);
+  return found != chain.end() ? &*found : nullptr;
 }
 
-std::unique_ptr<api::Setup> setup_for(const Settings& settings, const api::Label& label) {
-  std::vector<Port> pictures;
-  for (const Wiring::Picture& picture : settings.recipe->wiring().pictures) {
-    const auto found = settings.pictures.find(picture.name.text());
-    if (found == settings.pictures.end()) {
-      throw UsageError("the library decodes no file; pass the pixels of \"" + picture.name.text() +
-                       "\" to Chain::set_image");
-    }
-    pictures.push_back(found->second);
+ChannelOrder order_of(Chain::Channels channels) {
+  if (channels == Chain::Channels::independent) return ChannelOrder::independent;
+  return channels == Chain::Channels::rgb ? ChannelOrder::rgb : ChannelOrder::bgr;
+}
+
+Chain::Backend backend_for(const ParsedChain& chain, const Chain::Options& options) {
+  const Link* kernel = first_users_kernel(chain);
+  if (kernel == nullptr && !options.device) return options.backend;
+  if (options.backend != Chain::Backend::cpu) return Chain::Backend::tuned;
+  if (kernel == nullptr) throw UsageError("Backend::cpu runs on no device; leave one of the two out");
+  throw UsageError(kernel->filter.name +
+                   " is an OpenCL kernel, which Backend::cpu cannot run; use Backend::tuned");
+}
+
+api::ChainSettings settings_for(std::string_view text, const Chain::Options& options) {
+  for (const auto& kernel : options.kernels) {
+    if (names_kernel_file(kernel.first)) continue;
+    throw UsageError(
+        fmt::format("a kernel's name ends in .cl; write {}.cl, there and in the chain", kernel.first));
   }
-  return api::make_setup(settings.recipe->graph(label.shape, shapes_of(pictures, ChannelOrder::bgr)),
-                         pictures, label.site);
+  ParsedChain chain = parse_chain(text, {.kernel_sources = options.kernels});
+  api::ChainSettings settings{.backend = backend_for(chain, options)};
+  if (options.device) settings.device = options.device->index();
+  settings.recipes = std::make_shared<const api::Recipes>(std::move(chain), order_of(options.channels));
+  settings.pictures.resize(settings.recipes->wiring().pictures.size());
+  return settings;
+}
+
+api::CallResult typed_call(api::ChainState& state, const api::CallArguments& arguments) try {
+  return api::call_chain(state, arguments);
+} catch (...) {
+  api::rethrow_typed(first_users_kernel(state.settings.recipes->wiring().chain) != nullptr);
+}
+
+const cv::_OutputArray* if_needed(cv::OutputArray dst) {
+  return dst.needed() ? &dst : nullptr;
+}
+
+std::vector<Chain::Row> kept_rows(const api::CallResult& result) {
+  std::vector<Chain::Row> rows;
+  for (const Row& row : result.rows) {
+    if (!row.is_kept) continue;
+    auto& cells = rows.emplace_back().cells;
+    cells.assign(row.keys.begin(), row.keys.end());
+    for (const Cell& cell : row.cells) cells.emplace_back(cell.column.name, cell.number.value);
+  }
+  return rows;
 }
 
 }  // namespace
 
-/// Its address owns the chain's setups.
-struct Chain::State : Settings {
-  explicit State(Settings settings) : Settings(std::move(settings)) {}
-  ~State() { api::clear_shelf_of(this); }
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
+struct Chain::State : api::ChainState {
+  using ChainState::ChainState;
 };
 
-Chain::Chain(std::string_view text, Backend backend) try
-    : state_(std::make_unique<State>(Settings{std::make_shared<const Recipe>(parse_chain(text)), backend})) {
-  const Link* kernel = state_->first_users_kernel();
-  if (kernel == nullptr) return;
-  if (backend == Backend::cpu) {
-    throw UsageError(kernel->filter.name +
-                     " is an OpenCL kernel, which Backend::cpu cannot run; use Backend::tuned");
-  }
-  state_->backend = Backend::tuned;
+Chain::Chain(std::string_view text, const Options& options) try
+    : state_(std::make_unique<State>(settings_for(text, options))) {
 } catch (...) {
   api::rethrow_typed();
 }
 
-Chain::Chain(std::string_view text, const Device& device) : Chain(text, Backend::tuned) {
-  state_->device = device.index();
-}
+Chain::Chain(std::string_view text, Backend backend) : Chain(text, Options{.backend = backend}) {}
+Chain::Chain(std::string_view text, const Device& device) : Chain(text, Options{.device = device}) {}
 
-Chain::Chain(const Chain& other) : state_(std::make_unique<State>(Settings(*other.state_))) {}
+Chain::Chain(const Chain& other) : state_(std::make_unique<State>(other.state_->settings)) {}
 Chain::Chain(Chain&& other) noexcept = default;
 Chain& Chain::operator=(Chain&& other) noexcept = default;
 Chain::~Chain() = default;
@@ -99,35 +96,75 @@ Chain& Chain::operator=(const Chain& other) {
   return *this;
 }
 
-Chain::Backend Chain::apply(cv::InputArray src, cv::OutputArray dst) const try {
-  Array input = Array::input(src);
-  const api::Label label{state_.get(), input.shape(), site_for(*state_, input.on_device() || dst.isUMat())};
-  std::unique_ptr<api::Setup> setup = api::take_from_shelf(label);
-  if (!setup) setup = setup_for(*state_, label);
-  if (label.site.callers_queue != nullptr) input.require_unmapped();
-  Array output = Array::output(dst, setup->output());
-  setup->run(input, output, state_->time);
-  api::put_on_shelf(label, std::move(setup));
-  return label.site.on_cpu() ? Backend::cpu : Backend::tuned;
+Chain::Backend Chain::apply(cv::InputArray src, cv::OutputArray dst) const {
+  return typed_call(*state_, {&src, &dst}).backend;
+}
+
+Chain::Backend Chain::run(cv::InputArray src, cv::OutputArray dst, const Inputs& inputs,
+                          const Outputs& outputs) const {
+  return typed_call(*state_, {&src, if_needed(dst), inputs, outputs}).backend;
+}
+
+std::vector<Chain::Row> Chain::measure(cv::InputArray src, cv::OutputArray dst, const Inputs& inputs,
+                                       const Outputs& outputs) const {
+  return kept_rows(typed_call(*state_, {&src, if_needed(dst), inputs, outputs, true}));
+}
+
+std::vector<Chain::Row> Chain::project(cv::OutputArray dst, const Inputs& inputs,
+                                       const Outputs& outputs) const {
+  return kept_rows(typed_call(*state_, {nullptr, if_needed(dst), inputs, outputs, true}));
+}
+
+void Chain::reset() {
+  state_->frames.reset();
+}
+
+void Chain::set(std::string_view parameter, double value) {
+  set(parameter, fmt::format("{}", value));
+}
+
+void Chain::set(std::string_view parameter, std::string_view value) try {
+  const api::Recipes& before = *state_->settings.recipes;
+  ParsedChain chain = before.wiring().chain;
+  set_parameter(chain, parameter, std::string(value));
+  auto recipes = std::make_shared<const api::Recipes>(std::move(chain), before.order());
+  // Branches of `each` that have become the same share what they carry.
+  if (recipes->wiring().carried.size() != before.wiring().carried.size()) reset();
+  state_->settings.recipes = std::move(recipes);
 } catch (...) {
-  api::rethrow_typed(state_->first_users_kernel() != nullptr);
+  api::rethrow_typed();
 }
 
 void Chain::set_image(std::string_view name, cv::InputArray image) try {
-  const cv::Mat pixels = Array::input(image).on_host().clone();
-  const auto is_named = [&](const Wiring::Picture& picture) { return picture.name.text() == name; };
-  if (std::ranges::none_of(state_->recipe->wiring().pictures, is_named)) {
-    throw UsageError(
-        fmt::format("no Image parameter of the chain has the value \"{0}\"; write blend.cl:other={0}", name));
-  }
-  state_->pictures[std::string(name)] = {.host = pixels, .version = new_version()};
-  api::clear_shelf_of(state_.get());
+  const api::Recipes& recipes = *state_->settings.recipes;
+  const cv::Mat pixels = api::Array::input(image, name, recipes.order()).port(false).host.clone();
+  state_->settings.pictures[recipes.picture_named(name)] = {.host = pixels, .version = new_version()};
 } catch (...) {
   api::rethrow_typed();
 }
 
 void Chain::set_time(int frame, double seconds) {
-  state_->time = {frame, static_cast<float>(seconds)};
+  state_->settings.time = {frame, static_cast<float>(seconds)};
+}
+
+Chain::Backend apply(cv::InputArray src, cv::OutputArray dst, std::string_view chain) {
+  // Never destroyed, since a static's destructor or another thread may still call.
+  static auto* const kRecent = new LruCache<std::string, std::shared_ptr<const Chain>>(kMostRecentChains);
+  const auto make = [&] {
+    auto made = std::make_shared<const Chain>(chain);
+    if (!made->state_->has_frames()) return made;
+    throw UsageError(
+        "@prev and project need the frames before, which cvocl::apply does not keep; make a Chain");
+  };
+  return kRecent->share(chain, make)->apply(src, dst);
+}
+
+std::string escape(std::string_view text) {
+  return escape_for_chain(text);
+}
+
+const char* version() noexcept {
+  return CVOCL_VERSION;
 }
 
 }  // namespace cvocl

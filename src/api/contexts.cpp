@@ -1,9 +1,10 @@
 #include "api/contexts.hpp"
 
 #include <algorithm>
-#include <deque>
 
 #include "core/error.hpp"
+#include "core/lru_cache.hpp"
+#include "runtime/tuning_file.hpp"
 
 namespace cvocl::api {
 namespace {
@@ -15,8 +16,8 @@ constexpr std::size_t kMostCallersContexts = 4;
 struct Contexts {
   std::recursive_mutex mutex;
   std::map<int, std::shared_ptr<ocl::Device>> opened;
-  /// The latest first.
-  std::deque<std::shared_ptr<ocl::Device>> callers;
+  LruCache<std::pair<cl_context, cl_device_id>, std::shared_ptr<ocl::Device>> callers{kMostCallersContexts};
+  std::map<const void*, Tuning> tunings;
 };
 
 /// Never destroyed, since drivers may be gone by the time that statics are.
@@ -46,14 +47,13 @@ int default_device() {
 }
 
 std::shared_ptr<ocl::Device> callers_device() {
-  auto& [mutex, opened, callers] = contexts();
-  const std::scoped_lock lock(mutex);
-  for (const auto& [index, device] : opened) {
+  const std::scoped_lock lock(contexts().mutex);
+  for (const auto& [index, device] : contexts().opened) {
     if (device && is_current(device)) return device;
   }
-  if (const auto found = std::ranges::find_if(callers, is_current); found != callers.end()) return *found;
-  if (callers.size() == kMostCallersContexts) callers.pop_back();
-  return callers.emplace_front(std::make_shared<ocl::Device>(ocl::Context::getCurrentRef()));
+  return contexts().callers.share(std::pair(ocl::current_context(), ocl::current_device()), [] {
+    return std::make_shared<ocl::Device>(ocl::Context::getCurrentRef());
+  });
 }
 
 std::shared_ptr<ocl::Device> opened_device(int index) {
@@ -69,6 +69,18 @@ std::shared_ptr<ocl::Device> opened_device(int index) {
                  : std::make_shared<ocl::Device>(ocl::open_context(info));
   }
   return device;
+}
+
+bool has_opened_device() {
+  const std::scoped_lock lock(contexts().mutex);
+  return std::ranges::any_of(contexts().opened, [](const auto& entry) { return entry.second != nullptr; });
+}
+
+Tuning tuning_of(const ocl::DeviceInfo& device) {
+  const std::scoped_lock lock(contexts().mutex);
+  const auto [known, is_new] = contexts().tunings.try_emplace(device.handle);
+  if (is_new) known->second = read_tuning(tuning_path(device), device).tuning;
+  return known->second;
 }
 
 }  // namespace cvocl::api

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "ocl/device.hpp"
+#include "plan/plan.hpp"
 
 namespace cvocl::api {
 
@@ -19,5 +20,12 @@ std::shared_ptr<ocl::Device> callers_device();
 
 /// One context for each device, opened on first use and never closed. Throws DeviceError.
 std::shared_ptr<ocl::Device> opened_device(int index);
+
+/// Whether opened_device() has succeeded, so that the drivers are loaded.
+bool has_opened_device();
+
+/// What `cvocl tune` had found for the device when this process first asked. A stale or damaged file gives
+/// nothing.
+Tuning tuning_of(const ocl::DeviceInfo& device);
 
 }  // namespace cvocl::api

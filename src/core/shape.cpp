@@ -44,7 +44,8 @@ double Shape::white() const {
 
 std::string to_string(const Shape& shape) {
   if (shape.order == ChannelOrder::independent) {
-    return fmt::format("{}x{} {}-channel {}", shape.width, shape.height, shape.channels, facts(shape.depth).name);
+    return fmt::format("{}x{} {}-channel {}", shape.width, shape.height, shape.channels,
+                       facts(shape.depth).name);
   }
   const bool rgb = shape.order == ChannelOrder::rgb;
   const std::array layouts{"gray", "gray+alpha", rgb ? "RGB" : "BGR", rgb ? "RGBA" : "BGRA"};

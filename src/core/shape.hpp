@@ -9,8 +9,8 @@ namespace cvocl {
 enum class Depth { u8, u16, f32 };
 
 /// Files decode to RGB and OpenCV programs hold BGR. Filters follow either, so nobody swaps channels.
-/// `independent` channels are neither colour nor alpha, as in a flow field; a built-in filter gets them one at
-/// a time, from graph/planes.hpp.
+/// `independent` channels are neither colour nor alpha, as in a flow field; a built-in filter gets them one
+/// at a time, from graph/planes.hpp.
 enum class ChannelOrder { rgb, bgr, independent };
 
 /// The size and pixel type of an image. 1 to 4 channels are gray, gray and alpha, colour, colour and alpha.

@@ -72,7 +72,8 @@ const Param& named_param(const Filter& filter, const std::string& name) {
 }
 
 /// The parameters of a user's file depend on which of its kernels is named.
-Filter filter_of(const std::string& name, std::span<const std::string_view> fields, const Fields& keys, const std::map<std::string, std::string>& sources) {
+Filter filter_of(const std::string& name, std::span<const std::string_view> fields, const Fields& keys,
+                 const std::map<std::string, std::string>& sources) {
   if (!names_kernel_file(name)) return find_step(name);
   KernelFileOptions options;
   if (const auto source = sources.find(name); source != sources.end()) options.source = source->second;
@@ -218,7 +219,8 @@ class ChainParser {
     try {
       auto known = filters_.find(filled);
       if (known == filters_.end())
-        known = filters_.emplace(filled, filter_of(link.filter.name, fields, keys, options_.kernel_sources)).first;
+        known = filters_.emplace(filled, filter_of(link.filter.name, fields, keys, options_.kernel_sources))
+                    .first;
       link.filter = known->second;
       link.args = parse_args(link.filter, fields, keys, options_);
     } catch (const UsageError& error) {

@@ -31,7 +31,8 @@ Filter plane_filter(int channel) {
 Filter interleave_filter(int channels) {
   const auto bind = [channels](const Args& args, const Shape& input) -> Stage {
     const Shape output = input.with_channels(channels);
-    PointStep step = point_step("interleave.cl", output, {}, {{"PLANES", std::to_string(args.images.size() + 1)}});
+    PointStep step =
+        point_step("interleave.cl", output, {}, {{"PLANES", std::to_string(args.images.size() + 1)}});
     for (const auto& [name, shape] : args.images) step.arguments.push_back(Argument::pixel(name, shape));
     const auto call = [](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
       std::vector<cv::Mat> planes;
@@ -54,15 +55,16 @@ int plane_count(const Node& node, std::span<const Shape> shapes) {
   for (const auto& [name, value] : node.operands) {
     const int own = shapes[value].channels;
     if (own > 1 && count > 1 && own != count) {
-      throw UsageError(fmt::format("the image has {} independent channels and {} has {}; give it as many, or one",
-                                   count, name, own));
+      throw UsageError(fmt::format(
+          "the image has {} independent channels and {} has {}; give it as many, or one", count, name, own));
     }
     count = std::max(count, own);
   }
   return count;
 }
 
-/// Names the columns after their plane. The `shared` ones are the same for all planes, and only the first has them.
+/// Names the columns after their plane. The `shared` ones are the same for all planes, and only the first has
+/// them.
 void name_columns(Measurement& measurement, int plane, const std::set<std::string>& shared) {
   std::vector<Column> columns;
   std::vector<std::size_t> kept;
@@ -103,8 +105,8 @@ Filter filter_for_plane(const Node& node, std::span<const Shape> shapes, int pla
   return filter;
 }
 
-/// Whether a user's kernel addresses two channels as they lie in memory. Any other would take them for gray and
-/// alpha, and so gets them with a third.
+/// Whether a user's kernel addresses two channels as they lie in memory. Any other would take them for gray
+/// and alpha, and so gets them with a third.
 bool addresses_pairs(const Stage& stage) {
   return std::ranges::any_of(stage.steps, [](const Step& step) {
     const auto* kernel = std::get_if<KernelStep>(&step);
@@ -173,9 +175,11 @@ class Splitter {
 
   /// What a user's kernel writes, which may have more channels than count.
   Value kernel_result(const Node& outline) {
-    if (const auto known = kernel_results_.find(outline.output); known != kernel_results_.end()) return known->second;
+    if (const auto known = kernel_results_.find(outline.output); known != kernel_results_.end())
+      return known->second;
     const auto seen = [&](Value value) {
-      return whole(value, channels_of(value) == 2 && !addresses_pairs(outline.stage) ? 3 : channels_of(value));
+      return whole(value,
+                   channels_of(value) == 2 && !addresses_pairs(outline.stage) ? 3 : channels_of(value));
     };
     Node node = outline;
     for (auto& operand : node.operands) operand.second = seen(operand.second);
@@ -190,7 +194,8 @@ class Splitter {
     if (maker != nullptr && !is_users_kernel(maker->link.filter))
       return planes_[{value, plane}] = add_filter(*maker, plane);
     const Value image = maker != nullptr ? kernel_result(*maker) : value;
-    return planes_[{value, plane}] = channels_of(image) == 1 ? image : add({{{plane_filter(plane)}, image}}, value);
+    return planes_[{value, plane}] =
+               channels_of(image) == 1 ? image : add({{{plane_filter(plane)}, image}}, value);
   }
 
   Value whole(Value value, int channels) {
@@ -203,7 +208,8 @@ class Splitter {
     if (const auto known = wholes_.find({value, channels}); known != wholes_.end()) return known->second;
     Node node{{{interleave_filter(channels)}}};
     const int last = channels_of(value) - 1;
-    for (int plane = 0; plane < last; ++plane) node.operands[fmt::format("plane{}", plane)] = plane_of(value, plane);
+    for (int plane = 0; plane < last; ++plane)
+      node.operands[fmt::format("plane{}", plane)] = plane_of(value, plane);
     node.input = plane_of(value, last);
     return wholes_[{value, channels}] = add(std::move(node), value);
   }
@@ -232,12 +238,12 @@ Stage outline_of_planes(const Node& node, std::span<const Shape> shapes) {
     of_plane.link.filter = filter_for_plane(node, shapes, plane);
     const Stage stage = bind_again(of_plane, grays);
     if (stage.output.channels > 1) {
-      throw UsageError(fmt::format("{} makes colour, and the channels are independent; run it in a chain for BGR or RGB",
-                                   stage.name));
+      throw UsageError(fmt::format(
+          "{} makes colour, and the channels are independent; run it in a chain for BGR or RGB", stage.name));
     }
     if (input.channels > 1 && std::ranges::any_of(stage.measurements, &Measurement::of_objects)) {
-      throw UsageError(
-          fmt::format("labels have one channel, and the image has {}; pass the labels alone", input.channels));
+      throw UsageError(fmt::format("labels have one channel, and the image has {}; pass the labels alone",
+                                   input.channels));
     }
     outline.output = node.output == node.input ? input : stage.output.with_channels(count);
     std::ranges::copy(stage.measurements, std::back_inserter(outline.measurements));
@@ -251,7 +257,8 @@ void split_into_planes(Graph& graph) {
 
 std::string without_plane(const std::string& column) {
   const std::size_t at = column.rfind('_');
-  const bool numbered = at != std::string::npos && at + 2 == column.size() && parse_number(column.substr(at + 1));
+  const bool numbered =
+      at != std::string::npos && at + 2 == column.size() && parse_number(column.substr(at + 1));
   return numbered ? column.substr(0, at) : column;
 }
 

@@ -16,9 +16,12 @@ std::string stem_of(const Link& link) {
   return names_kernel_file(name) ? std::filesystem::path(name).stem().string() : name;
 }
 
-/// The values of `each` and the choice among a file's kernels decide which steps there are.
+/// Names, images and the choice among a file's kernels decide which steps there are, and how they are wired.
 bool is_settable(const Link& link, const Param& param) {
-  return link.filter.role != Filter::Role::each && !(names_kernel_file(link.filter.name) && param.name == "kernel");
+  using enum Filter::Role;
+  if (link.filter.role == keep) return param.kind != Param::Kind::text;
+  return (link.filter.role == filter || link.filter.role == measure) && !param.names_image &&
+         !(names_kernel_file(link.filter.name) && param.name == "kernel");
 }
 
 /// Throws UsageError.
@@ -29,7 +32,8 @@ std::pair<const Link*, const Param*> find_parameter(const ParsedChain& chain, st
   std::vector<std::string> choices;
   for (int step = 0; step < std::ssize(steps); ++step) {
     const std::string& stem = stems[step];
-    const std::string numbered = fmt::format("{}#{}", stem, std::count(stems.begin(), stems.begin() + step + 1, stem));
+    const std::string numbered =
+        fmt::format("{}#{}", stem, std::count(stems.begin(), stems.begin() + step + 1, stem));
     const std::string& usual = std::ranges::count(stems, stem) == 1 ? stem : numbered;
     for (const Param& param : steps[step].filter.params) {
       if (!is_settable(steps[step], param)) continue;
@@ -37,14 +41,14 @@ std::pair<const Link*, const Param*> find_parameter(const ParsedChain& chain, st
         return {&steps[step], &param};
     }
   }
-  throw UsageError(fmt::format("the chain has no parameter \"{}\"; it has {}{}", name,
+  throw UsageError(fmt::format("the chain has no parameter \"{}\" that can be set; it has {}{}", name,
                                choices.empty() ? "none" : fmt::format("{}", fmt::join(choices, ", ")),
                                did_you_mean(name, choices)));
 }
 
 }  // namespace
 
-const Param& set_parameter(ParsedChain& chain, std::string_view name, const std::string& value) {
+void set_parameter(ParsedChain& chain, std::string_view name, const std::string& value) {
   const auto [first, param] = find_parameter(chain, name);
   try {
     param->check(value);
@@ -52,9 +56,9 @@ const Param& set_parameter(ParsedChain& chain, std::string_view name, const std:
     throw UsageError(fmt::format("{}: {}", place_of(*first), error.what()));
   }
   for (Link& link : chain) {
-    if (link.step == first->step && link.filter.name == first->filter.name) link.args.given[param->name] = value;
+    if (link.step == first->step && link.filter.name == first->filter.name)
+      link.args.given[param->name] = value;
   }
-  return *param;
 }
 
 }  // namespace cvocl

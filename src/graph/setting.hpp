@@ -7,8 +7,9 @@
 
 namespace cvocl {
 
-/// Gives a parameter another value, and returns its declaration. `name` is "blur.sigma", or "blur#2.sigma" for the
-/// second of several; a user's kernel goes by its file's stem. Throws UsageError with the choices, before any change.
-const Param& set_parameter(ParsedChain& chain, std::string_view name, const std::string& value);
+/// Gives a parameter another value. `name` is "blur.sigma", or "blur#2.sigma"
+/// for the second of several; a user's kernel goes by its file's stem. Throws UsageError with the choices,
+/// before any change.
+void set_parameter(ParsedChain& chain, std::string_view name, const std::string& value);
 
 }  // namespace cvocl

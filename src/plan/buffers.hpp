@@ -15,6 +15,8 @@ struct BufferPlan {
   std::vector<std::size_t> of_image;
   /// The buffer of each Scratch argument, by node and slot.
   std::map<std::pair<int, int>, std::size_t> of_scratch;
+
+  bool operator==(const BufferPlan&) const = default;
 };
 
 /// Each input keeps a buffer to itself, so that a run can be repeated.

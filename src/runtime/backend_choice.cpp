@@ -62,9 +62,8 @@ BackendChoice weigh_backends(const JobOutline& job, const CpuCost& cost, const M
   };
   // Many frames keep every core busy.
   const double on_cpu =
-      cost.paging + std::max(frames * cost.work / machine.cores,
-                             one_frame_seconds(cost, machine)) /
-                        kUsualOverestimate;
+      cost.paging +
+      std::max(frames * cost.work / machine.cores, one_frame_seconds(cost, machine)) / kUsualOverestimate;
   const double on_cpu_device =
       overhead(kCpuDeviceStartSeconds) + frames * cost.opencl_work / machine.cores / kUsualOverestimate;
   const double on_device = machine.has_gpu ? overhead(kGpuStartSeconds) : on_cpu_device;

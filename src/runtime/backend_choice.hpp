@@ -48,8 +48,8 @@ struct CallOutline {
   /// Of its inputs and outputs together.
   std::size_t bytes_on_host = 0;
   std::size_t bytes_on_device = 0;
-  /// While no device has been started: how many such calls there have been, which is the best guess at how many
-  /// will follow.
+  /// While no device has been started: how many such calls there have been, which is the best guess at how
+  /// many will follow.
   std::optional<std::size_t> calls_before_start;
 };
 

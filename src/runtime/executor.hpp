@@ -48,7 +48,9 @@ class Executor {
 
   /// Takes a graph that differs in the values of its parameters, unless it would keep nothing. After an
   /// exception it can only be destroyed.
-  virtual Reuse rebind(const SharedGraph& /*graph*/, const PlanOptions& /*options*/) { return Reuse::nothing; }
+  virtual Reuse rebind(const SharedGraph& /*graph*/, const PlanOptions& /*options*/) {
+    return Reuse::nothing;
+  }
 
   // The parts of a run, for timing them.
 

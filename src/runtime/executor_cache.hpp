@@ -46,7 +46,8 @@ class ExecutorCache {
   /// Asks `unwanted` of each executor, from the latest to the oldest.
   template <class Predicate>
   void erase_if(Predicate unwanted) {
-    executors_.erase_if([&](const CacheKey&, const std::shared_ptr<GraphExecutor>& executor) { return unwanted(executor); });
+    executors_.erase_if(
+        [&](const CacheKey&, const std::shared_ptr<GraphExecutor>& executor) { return unwanted(executor); });
   }
 
   void clear() { executors_.keep_latest(0); }

@@ -74,7 +74,7 @@ void TunedExecutor::run(Ports& ports, FrameTime time, const Region& region) {
 Reuse TunedExecutor::rebind(const SharedGraph& graph, const PlanOptions& options) {
   Plan plan = make_plan(*graph, plan_.target, options);
   BufferPlan buffer_plan = plan_buffers(plan);
-  if (plan.images != plan_.images || plan.input_count != plan_.input_count || buffer_plan.bytes != buffer_plan_.bytes)
+  if (plan.images != plan_.images || plan.input_count != plan_.input_count || buffer_plan != buffer_plan_)
     return Reuse::nothing;
   // Tables, and the memory of kernels that launch themselves, go back to a pool that other queues draw from.
   if (!tables_.empty() || programs_.size() < launches_.size()) finish();
@@ -251,8 +251,7 @@ std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass) {
     return pass.kernel.own_launch(device_, images);
   }
   programs_.push_back(device_.program(generate_source(plan_, pass), build_options(plan_, pass)));
-  ocl::Launch launch(programs_.back(), "pass",
-                     pass.grid, {pass.tiling.group_x, pass.tiling.group_y});
+  ocl::Launch launch(programs_.back(), "pass", pass.grid, {pass.tiling.group_x, pass.tiling.group_y});
   launch.add(DeviceRegion{});
   for (const Shape& shape : {pass.kernel_input, pass.kernel.output.value_or(pass.kernel_input)}) {
     launch.add(cv::Vec2i(shape.width, shape.height));

@@ -6,11 +6,31 @@
 #include <bit>
 #include <cctype>
 #include <fstream>
+
+#ifndef CVOCL_WITHOUT_JSON
 #include <nlohmann/json.hpp>
+#endif
 
 #include "runtime/host.hpp"
 
 namespace cvocl {
+
+std::filesystem::path tuning_path(const ocl::DeviceInfo& device, std::filesystem::path folder) {
+  if (folder.empty() && !user_cache_folder().empty()) folder = user_cache_folder() / "cvocl";
+  std::string name = fmt::format("tuning-{:.60}-{:.120}", device.platform, device.name);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  return folder.empty() ? folder : folder / (name + ".json");
+}
+
+#ifdef CVOCL_WITHOUT_JSON
+
+StoredTuning read_tuning(const std::filesystem::path& /*path*/, const ocl::DeviceInfo& /*device*/) {
+  return {.warning = "this build reads no tuning, since nlohmann_json was missing"};
+}
+
+#else
+
 namespace {
 
 using Json = nlohmann::json;
@@ -19,13 +39,6 @@ using Json = nlohmann::json;
 bool refuse_deep_nesting(int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
   if (depth > 16) throw std::range_error("values nest deeper than 16");
   return true;
-}
-
-std::string file_name(const ocl::DeviceInfo& device) {
-  std::string name = fmt::format("tuning-{:.60}-{:.120}", device.platform, device.name);
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-  return name + ".json";
 }
 
 int number_in(const Json& tiling, const char* name, int max) {
@@ -45,11 +58,6 @@ Tiling tiling_of(const Json& json) {
 }
 
 }  // namespace
-
-std::filesystem::path tuning_path(const ocl::DeviceInfo& device, std::filesystem::path folder) {
-  if (folder.empty() && !user_cache_folder().empty()) folder = user_cache_folder() / "cvocl";
-  return folder.empty() ? folder : folder / file_name(device);
-}
 
 StoredTuning read_tuning(const std::filesystem::path& path, const ocl::DeviceInfo& device) {
   std::error_code missing;
@@ -79,5 +87,7 @@ StoredTuning read_tuning(const std::filesystem::path& path, const ocl::DeviceInf
     return ignored(fmt::format("is damaged ({})", error.what()));
   }
 }
+
+#endif
 
 }  // namespace cvocl

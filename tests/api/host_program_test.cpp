@@ -3,11 +3,14 @@
 #include <CL/cl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <future>
 #include <opencv2/core/bufferpool.hpp>
 #include <optional>
 
+#include "api/opencl_calls.hpp"
 #include "api/support.hpp"
+#include "support/scratch.hpp"
 
 namespace cvocl::test {
 namespace {
@@ -63,6 +66,26 @@ TEST_F(HostProgram, UMatCallsJoinItsQueueWithoutWaiting) {
     }
     EXPECT_TRUE(same(last, dilated(dilated(image))));
   }
+}
+
+TEST_F(HostProgram, SoDoFurtherImagesFramesAndStepsThatCouldBeMeasured) {
+  const Chain chain("max:@prev,as:both,subtract:dark,measure:mean");
+  const cv::Mat before = noise({64, 8});
+  const cv::Mat image = noise(before.size());
+  const std::array sources{copy_of<cv::UMat>(before), copy_of<cv::UMat>(image)};
+  cv::UMat both;
+  cv::UMat result;
+  const auto run = [&](const cv::UMat& frame) {
+    chain.run(frame, result, {{"dark", sources[0]}}, {{"both", both}});
+  };
+  run(sources[0]);
+  run(sources[0]);
+  {
+    const HeldQueue held;
+    run(sources[1]);
+  }
+  EXPECT_TRUE(same(both, cv::max(image, before)));
+  EXPECT_TRUE(same(result, image - before));
 }
 
 TEST_F(HostProgram, APoolCannotHandOutAUMatThatQueuedWorkUses) {
@@ -216,15 +239,89 @@ TEST(NewProcess, WithoutOpenClOnlyTheCpuRuns) {
     EXPECT_EQ(apply(copy_of<cv::UMat>(image), result, kStencil), Backend::cpu);
     EXPECT_TRUE(same(result, dilated(image)));
     EXPECT_TRUE(Device::all().empty());
+    EXPECT_EQ(Chain("median:15", Backend::fastest).apply(noise({640, 480}), result), Backend::cpu);
     EXPECT_THAT([&] { Chain(kStencil, Backend::tuned).apply(image, result); },
                 throws<DeviceError>("no OpenCL"));
     EXPECT_THAT([&] { apply(image, result, "expr:p"); }, throws<DeviceError>("no OpenCL"));
   });
 }
 
+TEST(NewProcess, FastestStartsNoDriverForLittleWorkAndChangesNoSetting) {
+  as_new_process([] {
+    cv::setNumThreads(3);
+    const int threads = cv::getNumThreads();
+    const cv::Mat image = noise({64, 48});
+    cv::Mat result;
+    EXPECT_EQ(Chain(kStencil, Backend::fastest).apply(image, result), Backend::cpu);
+    EXPECT_TRUE(same(result, dilated(image)));
+    EXPECT_TRUE(OpenCLExecutionContext::getCurrentRef().empty());
+    EXPECT_EQ(cv::getNumThreads(), threads);
+    EXPECT_EQ(Chain("expr:p", Backend::fastest).apply(image, result), Backend::tuned);
+
+    // Images that are on the device already would have to travel for the CPU.
+    chosen_device().bind();
+    auto umat = copy_of<cv::UMat>(image);
+    EXPECT_EQ(Chain(kStencil, Backend::fastest).apply(umat, umat), Backend::tuned);
+    EXPECT_TRUE(same(umat, dilated(image)));
+  });
+}
+
+/// The work-group of `invert`, where the device's tuning file has these members after its device.
+std::pair<std::size_t, std::size_t> group_with_tuning(const std::string& members) {
+  const Scratch cache;
+  const Device device = chosen_device();
+  device.bind();
+  std::string name = "tuning-" + device.platform().substr(0, 60) + "-" + device.name().substr(0, 120);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  cache.write("cvocl/" + name + ".json", R"({"format": 1, "device": {"driver_version": ")" +
+                                             cv::ocl::Device::getDefault().driverVersion() + "\"}, " +
+                                             members);
+  // The drivers have found their own caches by now.
+  setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+  const cv::Mat image = noise({256, 16});
+  cv::Mat result;
+  apply(image, result, "invert");
+  EXPECT_TRUE(same(result, ~image));
+  return {opencl_calls().group[0], opencl_calls().group[1]};
+}
+
+TEST(NewProcess, WhatTuneFoundIsUsed) {
+  as_new_process([] {
+    EXPECT_THAT(
+        group_with_tuning(R"("tilings": {"map/1x8": {"span": 4, "rows": 1, "group_x": 2, "group_y": 8}}})"),
+        testing::Pair(2, 8));
+  });
+}
+
+TEST(NewProcess, ADamagedTuningIsPassedOverInSilence) {
+  as_new_process([] {
+    EXPECT_THAT(
+        group_with_tuning(R"("tilings": {"map/1x8": {"span": 3, "rows": 1, "group_x": 2, "group_y": 8}}})"),
+        testing::Not(testing::Pair(2, 8)));
+  });
+}
+
+TEST(NewProcess, ChainsShareOnePinnedBufferForMats) {
+  as_new_process([] {
+    opencl_calls().deny_unified_memory = true;
+    const cv::Mat parent = noise({3001, 3000});
+    const cv::Mat image = parent({1, 1, 2999, 2998});
+    const cv::Mat expected = dilated(image);
+    for (const bool bound : {false, true}) {
+      if (bound) chosen_device().bind();
+      cv::Mat result;
+      Chain(kStencil, chosen_device()).apply(image, result);
+      EXPECT_TRUE(same(result, expected));
+    }
+    EXPECT_EQ(opencl_calls().pinned_buffers, 1);
+  });
+}
+
 TEST(NewProcess, AChainsDeviceDoesNotBecomeTheDefaultAndWorkMayBePendingAtExit) {
   as_new_process([] {
     static const Chain kChain(kStencil, Backend::tuned);
+    static const Chain kWithFrames("absdiff:@prev");
     const cv::Mat image = noise({640, 480});
     cv::Mat result;
     kChain.apply(image, result);
@@ -238,6 +335,7 @@ TEST(NewProcess, AChainsDeviceDoesNotBecomeTheDefaultAndWorkMayBePendingAtExit) 
     auto umat = copy_of<cv::UMat>(image);
     for (int call = 0; call < 20; ++call) {
       kChain.apply(umat, umat);
+      kWithFrames.apply(umat, umat);
       apply(umat, umat, kStencil);
     }
   });

@@ -39,7 +39,9 @@ class FolderLock {
 }  // namespace
 
 TuningStore::TuningStore(ocl::DeviceInfo device, std::string version, std::filesystem::path folder)
-    : device_(std::move(device)), version_(std::move(version)), path_(tuning_path(device_, std::move(folder))) {}
+    : device_(std::move(device)),
+      version_(std::move(version)),
+      path_(tuning_path(device_, std::move(folder))) {}
 
 void TuningStore::update(const std::map<std::string, std::optional<Tiling>>& changes) const {
   if (path_.empty()) throw IoError("there is no cache folder for the tuning; set XDG_CACHE_HOME or HOME");
@@ -49,8 +51,10 @@ void TuningStore::update(const std::map<std::string, std::optional<Tiling>>& cha
     tuning.erase(key);
     if (tiling) tuning[key] = *tiling;
   }
-  Json document{
-      {"format", kTuningFormat}, {"cvocl", version_}, {"device", json_of(device_)}, {"tilings", Json::object()}};
+  Json document{{"format", kTuningFormat},
+                {"cvocl", version_},
+                {"device", json_of(device_)},
+                {"tilings", Json::object()}};
   for (const auto& [key, tiling] : tuning) document["tilings"][key] = json_of(tiling);
   const std::string text = json_text(document, 2) + '\n';
   if (text.size() > kLargestTuningFile) {

@@ -1,5 +1,6 @@
-#include "api/loans.hpp"
+#include "api/images_in_flight.hpp"
 
+#include <algorithm>
 #include <opencv2/core/bufferpool.hpp>
 #include <opencv2/core/ocl.hpp>
 
@@ -8,7 +9,7 @@ namespace {
 
 /// A UMat from Mat::getUMat, whose memory the Mat may free or change as soon as the call returns.
 bool borrows_from_host(const cv::UMat& image) {
-  return image.u != nullptr && image.u->tempUMat();
+  return image.u->tempUMat();
 }
 
 /// The driver keeps a released buffer for as long as it is in use, but a pool hands it to the next queue.
@@ -26,20 +27,30 @@ bool is_over(const ocl::Shared<cl_event>& event) {
 
 }  // namespace
 
-void Loans::cover(const cv::UMat& input, const cv::UMat& output) {
-  if (borrows_from_host(input) || borrows_from_host(output)) {
-    ocl::finish();
-    return loans_.clear();
+void ImagesInFlight::hold(const Ports& ports) {
+  // A download has waited for all that came before it.
+  const auto is_download = [](const Port& port) { return !port.on_device(); };
+  if (!ports.outputs.empty() && std::ranges::all_of(ports.outputs, is_download)) return calls_.clear();
+  std::vector<cv::UMat> images;
+  images.reserve(ports.inputs.size() + ports.outputs.size());
+  for (const std::vector<Port>* list : {&ports.inputs, &ports.outputs}) {
+    for (const Port& port : *list) {
+      if (port.on_device() && !port.stays) images.push_back(port.device);
+    }
   }
-  while (loans_.size() > 1 && is_over(loans_.front().done)) loans_.pop_front();
+  if (std::ranges::any_of(images, borrows_from_host)) {
+    ocl::finish();
+    return calls_.clear();
+  }
+  while (calls_.size() > 1 && is_over(calls_.front().done)) calls_.pop_front();
   if (!buffers_are_pooled()) return;
-  if (!loans_.empty()) {
-    Loan& latest = loans_.back();
-    if (latest.images[0].u == input.u && latest.images[1].u == output.u) return;
+  if (!calls_.empty()) {
+    Held& latest = calls_.back();
+    if (std::ranges::equal(latest.images, images, {}, &cv::UMat::u, &cv::UMat::u)) return;
     latest.done = ocl::mark();
     clFlush(ocl::current_queue());
   }
-  loans_.push_back({{input, output}});
+  calls_.push_back({std::move(images)});
 }
 
 }  // namespace cvocl::api

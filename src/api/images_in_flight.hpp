@@ -1,28 +1,28 @@
 #pragma once
 
-#include <array>
 #include <deque>
-#include <opencv2/core/mat.hpp>
+#include <vector>
 
 #include "ocl/api.hpp"
+#include "runtime/ports.hpp"
 
 namespace cvocl::api {
 
 /// Lets the caller release a UMat while queued work still uses it. OpenCV's own kernels do so with a callback
 /// for each launch, which takes longer than a fast kernel runs.
-class Loans {
+class ImagesInFlight {
  public:
-  /// Call it once the work on these is in the calling thread's queue. Either may be empty.
-  void cover(const cv::UMat& input, const cv::UMat& output);
+  /// Call it once the work on these is in the calling thread's queue.
+  void hold(const Ports& ports);
 
  private:
-  struct Loan {
-    std::array<cv::UMat, 2> images;
+  struct Held {
+    std::vector<cv::UMat> images;
     /// None for the latest, which the next call is likely to use again.
     ocl::Shared<cl_event> done;
   };
 
-  std::deque<Loan> loans_;
+  std::deque<Held> calls_;
 };
 
 }  // namespace cvocl::api
