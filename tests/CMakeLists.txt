@@ -81,6 +81,7 @@ endif()
 # The longest tests start first.
 set_tests_properties(filters oclgrind PROPERTIES COST 400)
 
-# The sample is built against the installed copy. This gives clang-tidy its flags.
-add_executable(library_sample EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/samples/library/edges.cpp)
-target_link_libraries(library_sample PRIVATE cvocl::cvocl)
+# The samples are built against the installed copy. This gives clang-tidy their flags.
+file(GLOB samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/samples/library/*.cpp)
+add_library(library_samples OBJECT EXCLUDE_FROM_ALL ${samples})
+target_link_libraries(library_samples PRIVATE cvocl::cvocl)

@@ -5,3 +5,6 @@ find_package(cvocl REQUIRED)
 
 add_executable(edges edges.cpp)
 target_link_libraries(edges PRIVATE cvocl::cvocl)
+
+add_executable(motion motion.cpp)
+target_link_libraries(motion PRIVATE cvocl::cvocl)

@@ -109,9 +109,8 @@ class ChainCall {
       const bool is_projected = wiring.is_projected[wiring.outputs[index].value];
       if (is_projected && !is_after_last()) {
         throw UsageError(
-            fmt::format("{} follows project, and so needs all the frames; pass each to Chain::run(frame, "
-                        "cv::noArray()), and "
-                        "then {0} to Chain::project",
+            fmt::format("{0} follows project, and so needs all the frames; pass each to "
+                        "Chain::run(frame, cv::noArray()), and then {0} to Chain::project",
                         name));
       }
       if (!is_projected && is_after_last())
@@ -184,7 +183,10 @@ class ChainCall {
 
     const auto binding = lane.bind();
     lane.run(*executor, ports, settings_.time);
-    if (graph.wiring->options.numbers) readings_ = Readings(graph, ports.tallies);
+    if (graph.wiring->options.numbers) {
+      readings_ =
+          frames_ != nullptr ? frames_->history().read(graph, ports.tallies) : Readings(graph, ports.tallies);
+    }
     if (frames_ != nullptr && !is_after_last())
       frames_->remember(graph, ports, readings_, {frame_, pictures_, queue_});
   }

@@ -100,7 +100,9 @@ void Readings::add_rows(const Wiring::Row& columns, std::vector<Row>& rows) cons
   };
   std::size_t end = 0;
   for (const int node : columns.nodes) end = std::max(end, measured_.at(node).of_objects.size());
-  const bool passes = pass(columns.conditions);
+  const bool passes = pass(columns.conditions) && std::ranges::none_of(columns.nodes, [&](int node) {
+                        return disregarded_.contains(node);
+                      });
   const std::size_t before = rows.size();
   for (std::size_t object = 1; passes && object < end; ++object) {
     const bool kept = std::ranges::all_of(columns.conditions, [&](const Condition& condition) {

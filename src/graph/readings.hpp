@@ -2,6 +2,7 @@
 
 // One frame's numbers.
 
+#include <set>
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -32,6 +33,9 @@ class Readings {
   /// `graph` must outlive it.
   Readings(const Graph& graph, const Tallies& tallies);
 
+  /// Keeps no row with the numbers of this node of the graph.
+  void disregard(const Node& node) { disregarded_.insert(node.origin); }
+
   /// Conditions on objects choose among rows, and pass every image.
   [[nodiscard]] bool pass(const Conditions& conditions) const;
   [[nodiscard]] std::vector<Row> rows() const;
@@ -48,6 +52,7 @@ class Readings {
   const Graph* graph_ = nullptr;
   /// By the wiring's node.
   std::map<int, Measured> measured_;
+  std::set<int> disregarded_;
 };
 
 /// Throws UsageError for a `keep` of a column that these images lack, or that is no number. The graph must

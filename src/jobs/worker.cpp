@@ -101,7 +101,8 @@ void Worker::execute(Run& run, GraphExecutor& executor) {
   report.strips = execution.strips;
   report.notes = execution.notes;
 
-  const Readings readings(graph, run.ports.tallies);
+  const Readings readings = run.task.history != nullptr ? run.task.history->read(graph, run.ports.tallies)
+                                                        : Readings(graph, run.ports.tallies);
   rows = readings.rows();
   images.resize(graph.wiring->outputs.size());
   for (std::size_t port = 0; port < graph.outputs.size(); ++port) {

@@ -57,6 +57,15 @@ void History::lend(const Graph& graph, Ports& ports) {
   }
 }
 
+Readings History::read(const Graph& graph, const Tallies& tallies) const {
+  Readings readings(graph, tallies);
+  if (graph.phase != Phase::after_last) return readings;
+  for (const Node& node : graph.nodes) {
+    if (lacks_frames_for(graph, node.input)) readings.disregard(node);
+  }
+  return readings;
+}
+
 void History::remember(const Graph& graph, Ports& ports, const Readings& readings) {
   if (graph.phase == Phase::after_last) return;
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {

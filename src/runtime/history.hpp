@@ -21,6 +21,8 @@ class History {
   /// Completes ports that come from ports_for(). After the last frame it downloads. Throws UsageError if an
   /// image has changed its shape.
   void lend(const Graph& graph, Ports& ports);
+  /// A run's numbers, without those of a projection that no frame has reached.
+  [[nodiscard]] Readings read(const Graph& graph, const Tallies& tallies) const;
   /// Takes what a run has left in them.
   void remember(const Graph& graph, Ports& ports, const Readings& readings);
 

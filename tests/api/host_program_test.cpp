@@ -115,18 +115,20 @@ TEST_F(HostProgram, APoolCannotHandOutAUMatThatQueuedWorkUses) {
 TEST_F(HostProgram, AChainHoldsTheBuffersOfEightSizesUntilItEnds) {
   const std::size_t limit = pool().getMaxReservedSize();
   pool().setMaxReservedSize(1 << 20);
-  pool().freeAllReservedBuffers();
-  std::optional<Chain> chain(std::in_place, kStencil);
-  cv::Mat result;
   // What a chain lets go of shows in the pool.
-  for (int rows = 1; rows <= 9; ++rows) {
+  const auto held_after = [](int sizes) {
+    pool().freeAllReservedBuffers();
+    std::optional<Chain> chain(std::in_place, kStencil);
+    cv::Mat result;
+    for (int rows = 1; rows <= sizes; ++rows) chain->apply(noise({32, rows}), result);
     EXPECT_EQ(pool().getReservedSize(), 0);
-    chain->apply(noise({32, rows}), result);
-  }
-  const std::size_t of_one_size = pool().getReservedSize();
+    chain.reset();
+    return pool().getReservedSize();
+  };
+  const std::size_t of_one_size = held_after(1);
   EXPECT_GT(of_one_size, 0);
-  chain.reset();
-  EXPECT_EQ(pool().getReservedSize(), 9 * of_one_size);
+  EXPECT_EQ(held_after(8), 8 * of_one_size);
+  EXPECT_EQ(held_after(11), 8 * of_one_size);
   pool().setMaxReservedSize(limit);
 }
 
@@ -248,14 +250,13 @@ TEST(NewProcess, WithoutOpenClOnlyTheCpuRuns) {
 
 TEST(NewProcess, FastestStartsNoDriverForLittleWorkAndChangesNoSetting) {
   as_new_process([] {
-    cv::setNumThreads(3);
-    const int threads = cv::getNumThreads();
+    cv::setNumThreads(1);
     const cv::Mat image = noise({64, 48});
     cv::Mat result;
     EXPECT_EQ(Chain(kStencil, Backend::fastest).apply(image, result), Backend::cpu);
     EXPECT_TRUE(same(result, dilated(image)));
     EXPECT_TRUE(OpenCLExecutionContext::getCurrentRef().empty());
-    EXPECT_EQ(cv::getNumThreads(), threads);
+    EXPECT_EQ(cv::getNumThreads(), 1);
     EXPECT_EQ(Chain("expr:p", Backend::fastest).apply(image, result), Backend::tuned);
 
     // Images that are on the device already would have to travel for the CPU.

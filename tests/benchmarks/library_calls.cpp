@@ -38,12 +38,17 @@ struct Case {
   void (*stock)(cv::InputArray src, cv::OutputArray dst);
 };
 
-void measure(const Case& test) {
-  // Smooth noise has about as many edges as a photograph.
-  cv::Mat coarse(135, 240, test.type);
+/// Smooth noise has about as many edges as a photograph.
+cv::Mat smooth_noise(int type) {
+  cv::Mat coarse(135, 240, type);
   cv::randu(coarse, cv::Scalar::all(0), cv::Scalar::all(256));
   cv::Mat image;
   cv::resize(coarse, image, {3840, 2160}, 0, 0, cv::INTER_CUBIC);
+  return image;
+}
+
+void measure(const Case& test) {
+  const cv::Mat image = smooth_noise(test.type);
   cv::UMat frame;
   image.copyTo(frame);
   const cv::UMat view = frame(cv::Rect(1, 1, 3838, 2158));
@@ -61,6 +66,28 @@ void measure(const Case& test) {
   std::printf("| `%s` | %s | %.1f | %.1f | %.1f | %.1f | %.0f | %.0f | %.0f |\n", test.chain,
               image.channels() == 1 ? "gray" : "BGR", stock, whole, by_text, of_view, stock_mat, of_mat,
               first / 1e3);
+}
+
+/// A slider: each call has a value that the one before had not.
+void measure_set(const char* text, const char* parameter, double from) {
+  const cv::Mat image = smooth_noise(CV_8UC3);
+  cv::UMat frame;
+  image.copyTo(frame);
+  cv::UMat result;
+  cv::Mat on_host;
+
+  cvocl::Chain chain(text, {.channels = cvocl::Chain::Channels::rgb});
+  int step = 0;
+  const auto slide = [&] { chain.set(parameter, from * (1 + ++step % 100 / 100.0)); };
+  const double unchanged = per_call([&] { chain.apply(frame, result); });
+  const double of_mat = per_call([&] { chain.apply(image, on_host); });
+  const double alone = per_call(slide);
+  const double with_call = per_call([&] {
+    slide();
+    chain.apply(frame, result);
+  });
+  std::printf("| `%s` | `%s` | %.1f | %.0f | %.1f | %.1f |\n", text, parameter, unchanged, of_mat, alone,
+              with_call);
 }
 
 }  // namespace
@@ -90,6 +117,12 @@ int main(int argc, char** argv) try {
       {"canny:50:150", CV_8UC1, [](In src, Out dst) { cv::Canny(src, dst, 50, 150); }},
       {"dilate:15", CV_8UC1, [](In src, Out dst) { cv::dilate(src, dst, cv::Mat::ones(15, 15, CV_8U)); }}};
   for (const Case& test : cases) measure(test);
+
+  std::printf(
+      "\n| Chain, on RGB | Parameter | apply, UMat | apply, Mat | set | set and apply, UMat |\n"
+      "|---|---|---|---|---|---|\n");
+  measure_set("blur:size=5:sigma=1", "blur.sigma", 1);
+  measure_set("threshold:100", "threshold.level", 100);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -64,6 +64,7 @@ class Installed(InScratch):
         self.configure(self.prefix / "share/doc/cvocl/samples/library", "sample")
         run("cmake", "--build", self.scratch / "sample")
         self.assertRegex(run(self.scratch / "sample/edges"), r"found [1-9]\d+ edge pixels")
+        self.assertEqual(run(self.scratch / "sample/motion").split()[::5], ["0.04", "0.02", "0.04"])
 
     def test_a_project_keeps_the_opencv_that_it_found(self) -> None:
         project = ROOT / "tests/package/opencv_first"
