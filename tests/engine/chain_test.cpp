@@ -35,12 +35,14 @@ TEST(Chain, EscapesSurviveARoundTrip) {
   EXPECT_EQ(to_string(ParsedChain{chain[1]}), "blur:sigma=2");
 }
 
-TEST(Chain, EveryFilterButFiveWorksOnItsDefaults) {
+TEST(Chain, FiltersWorkOnTheirDefaultsUnlessTheyNeedAValueOrAnImage) {
   std::vector<std::string> needy;
   for (const Filter& filter : builtin_filters()) {
     if (refusal(filter.name) != "accepted") needy.push_back(filter.name);
   }
-  EXPECT_THAT(needy, testing::UnorderedElementsAre("lut", "convolve", "crop", "resize", "depth"));
+  EXPECT_THAT(needy, testing::UnorderedElementsAre("lut", "convolve", "crop", "resize", "depth", "objects",
+                                                   "absdiff", "add", "divide", "mask", "max", "min", "mix",
+                                                   "multiply", "subtract"));
 }
 
 TEST(Chain, RejectsAnUnknownFilter) {

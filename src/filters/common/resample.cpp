@@ -260,8 +260,8 @@ Stage resize_stage(const Shape& input, const Scaling& scaling, int method) {
     const double factor = scaling.factor.value_or(0);
     cv::resize(src, dst, scaling.factor ? cv::Size() : scaling.size, factor, factor, method);
   };
-  Stage stage{.output = input.with_size(scaling.size),
-              .opencv = method == cv::INTER_NEAREST ? call : premultiplied(input, input.depth, call)};
+  Stage stage{.output = input.with_size(scaling.size)};
+  stage.opencv = method == cv::INTER_NEAREST ? call : premultiplied(input, input.depth, call);
   const auto axis = [&](int from, int to) {
     return Axis{from, to, scaling.factor.value_or(static_cast<double>(to) / from)};
   };

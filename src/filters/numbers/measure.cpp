@@ -65,22 +65,21 @@ std::vector<MeasuredColumn> columns_of_measure(const std::string& name, const Sh
   // A device sums floats to about 2^-24 of each term. Colour adds the rounding of each pixel's luma.
   const double rounding = floats ? 1e-6 : 0;
   if (name == "phash") {
-    return {{Subject::areas, {.name = name, .total = none, .is_text = true}, [](const Tally& tally) {
-               return Number{perceptual_hash(tally)};
-             }}};
+    const Column column{.name = name, .total = none, .is_text = true};
+    return {{Subject::areas, column, [](const Tally& tally) { return Number{perceptual_hash(tally)}; }}};
   }
   if (name == "sharpness") {
+    const Column column{name, mean_of_rows, rounding * (input.has_colour() ? 100 : 1)};
     const long double step = floats ? unit / kFloatLaplacianScale : unit;
-    return {{Subject::laplacian,
-             {name, mean_of_rows, rounding * (input.has_colour() ? 100 : 1)},
-             [step](const Tally& tally) {
+    return {{Subject::laplacian, column, [step](const Tally& tally) {
                const Moments moments = repacked<Moments>(tally).front();
                return Number{moments.count == 0 ? std::nan("")
                                                 : static_cast<double>(moments.variance() * step * step)};
              }}};
   }
   if (name == "nonzero") {
-    return {{Subject::channels, {name, mean_of_pixels}, [](const Tally& tally) {
+    const Column column{name, mean_of_pixels};
+    return {{Subject::channels, column, [](const Tally& tally) {
                const Moments moments = repacked<Moments>(tally).front();
                const auto pixels = static_cast<double>(moments.pixels);
                return Number{static_cast<double>(moments.nonzero) / pixels, pixels};
@@ -93,9 +92,8 @@ std::vector<MeasuredColumn> columns_of_measure(const std::string& name, const Sh
                                               : greatest;
   std::vector<MeasuredColumn> columns;
   for (const ChannelColumn& own : channel_columns(name, input)) {
-    columns.push_back({Subject::channels,
-                       {own.name, total, summed ? rounding : 0},
-                       [name, unit, channel = own.channel](const Tally& tally) {
+    const Column column{own.name, total, summed ? rounding : 0};
+    columns.push_back({Subject::channels, column, [name, unit, channel = own.channel](const Tally& tally) {
                          return channel_number(name, repacked<Moments>(tally).at(channel), unit);
                        }});
   }
