@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 #include <random>
 #include <system_error>
@@ -23,10 +24,18 @@ namespace fs = std::filesystem;
 
 int standard_output_descriptor = STDOUT_FILENO;
 
-/// Random, since machines that share a folder also share process numbers.
-std::string hidden_name_beside(const fs::path& destination) {
-  std::random_device random;
-  return destination.parent_path() / fmt::format(".cvocl-{:08x}{:08x}.part", random(), random());
+/// Empty for the current one.
+std::string folder_with_slash(const std::string& path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+std::string hidden_name_beside(const std::string& destination) {
+  // Random, since machines that share a folder also share process numbers.
+  static std::atomic<std::uint64_t> number = [] {
+    std::random_device random;
+    return std::uniform_int_distribution<std::uint64_t>()(random);
+  }();
+  return fmt::format("{}.cvocl-{:016x}.part", folder_with_slash(destination), number++);
 }
 
 /// Returns an error number, or 0.
@@ -46,7 +55,9 @@ int write_all(int descriptor, const char* bytes, std::size_t size) {
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   struct stat existing {};
-  const bool exists = path_ != "-" && stat(path_.c_str(), &existing) == 0;
+  bool exists = path_ != "-" && lstat(path_.c_str(), &existing) == 0;
+  const bool is_link = exists && S_ISLNK(existing.st_mode);
+  if (is_link) exists = stat(path_.c_str(), &existing) == 0;
   if (exists && S_ISDIR(existing.st_mode)) fail(EISDIR);
   if (path_ == "-" || (exists && !S_ISREG(existing.st_mode))) {
     descriptor_ = memfd_create("cvocl", MFD_CLOEXEC);
@@ -55,18 +66,28 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   }
 
   std::error_code error;
-  const fs::path destination = exists ? fs::canonical(path_, error) : fs::absolute(path_, error);
-  if (!error) fs::create_directories(destination.parent_path(), error);
-  if (error) fail(error.value());
-  destination_ = destination;
-  // A file with no name leaves nothing behind even after kill -9, but not every file system has them.
-  descriptor_ = open(destination.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) {
-    temporary_ = hidden_name_beside(destination);
-    descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+  destination_ = exists && is_link ? fs::canonical(path_, error).string() : path_;
+  if (!error && !create() && errno == ENOENT) {
+    fs::create_directories(folder_with_slash(destination_), error);
+    if (!error) create();
   }
-  if (descriptor_ < 0) fail(errno);
+  if (descriptor_ < 0) fail(error ? error.value() : errno);
   if (exists) fchmod(descriptor_, existing.st_mode & 0777);
+}
+
+bool OutputFile::create() {
+  // A file with no name leaves nothing behind even after kill -9, but not every file system has them.
+  thread_local std::string needs_names;
+  const std::string folder = folder_with_slash(destination_) + ".";
+  temporary_.clear();
+  if (folder != needs_names) {
+    descriptor_ = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (descriptor_ >= 0 || errno == ENOENT) return descriptor_ >= 0;
+    if (errno == EOPNOTSUPP) needs_names = folder;
+  }
+  temporary_ = hidden_name_beside(destination_);
+  descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+  return descriptor_ >= 0;
 }
 
 OutputFile::~OutputFile() {
@@ -81,13 +102,18 @@ void OutputFile::write(const void* bytes, std::size_t size) {
 void OutputFile::commit() {
   if (destination_.empty()) return copy_to_stream();
   if (temporary_.empty()) {
-    temporary_ = hidden_name_beside(destination_);
     const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
-    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) fail(errno);
+    const auto link_as = [&](const std::string& name) {
+      if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
+        temporary_ = name;
+      return !temporary_.empty();
+    };
+    // Only renaming can replace a file.
+    if (!link_as(destination_) && !link_as(hidden_name_beside(destination_))) fail(errno);
   }
   // Network file systems report a full disk only here.
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
-  if (rename(temporary_.c_str(), destination_.c_str()) != 0) fail(errno);
+  if (temporary_ != destination_ && rename(temporary_.c_str(), destination_.c_str()) != 0) fail(errno);
   temporary_.clear();
 }
 

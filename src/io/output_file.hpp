@@ -23,12 +23,14 @@ class OutputFile {
   [[noreturn]] void fail(int error_number) const;
 
  private:
+  /// Opens the file that is to become the destination, or sets errno.
+  bool create();
   void copy_to_stream();
 
   std::string path_;
-  /// The path with its links followed. Empty for a stream.
+  /// The path, or where it leads if it is a link. Empty for a stream.
   std::string destination_;
-  /// The hidden name that the bytes have so far, if any.
+  /// The name that the bytes have so far, if any. It goes unless commit() succeeds.
   std::string temporary_;
   int descriptor_ = -1;
 };

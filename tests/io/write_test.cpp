@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
 #include "fixtures.hpp"
+#include "io/output_file.hpp"
 #include "support/pixels.hpp"
 
 namespace cvocl::test {
@@ -269,6 +270,18 @@ TEST_F(Write, LeavesTheOldFileWhenEvenTheLastByteDoesNotFit) {
     fs::remove(folder / name);
     EXPECT_TRUE(fs::is_empty(folder.path())) << name;
   }
+}
+
+TEST_F(Write, MakesFoldersAndReplacesAFileThatAppearsMeanwhile) {
+  OutputFile file(folder / "new/deep/a.txt");
+  file.write("ours", 4);
+  EXPECT_FALSE(fs::exists(folder / "new/deep/a.txt"));
+  folder.write("new/deep/a.txt", "theirs");
+  file.commit();
+  EXPECT_EQ(read_file(folder / "new/deep/a.txt"), "ours");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "new/deep"), {}), 1);
+  EXPECT_THAT([&] { write_text_file(folder / "new/deep/a.txt/b/c.txt", ""); },
+              ThrowsMessage<IoError>(HasSubstr("Not a directory")));
 }
 
 TEST_F(Write, KeepsTheLinkAndPermissionsOfWhatItReplaces) {

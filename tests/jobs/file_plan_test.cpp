@@ -85,6 +85,29 @@ TEST_F(Plan, FollowsLinksButNotInCirclesNorIntoTheOutput) {
                   "in/far/back: a link that leads in a circle", "in/up: a link that leads in a circle"));
 }
 
+TEST_F(Plan, SeesThroughLinksAmongThousandsOfOutputs) {
+  for (int i = 0; i < 2500; ++i) folder.write(fmt::format("in/{}/{:04}.jpg", i % 2, i), "");
+  const FileRequest request{.inputs = {"in"}, .output = "out/", .skip_existing = true};
+  make({"out/1/2497.jpg"});
+  const std::vector<std::string> lines = plan(request);
+  ASSERT_EQ(lines.size(), 2500);
+  EXPECT_EQ(lines[1249], "in/0/2498.jpg > out/0/2498.jpg");
+  EXPECT_EQ(lines[2498], "in/1/2497.jpg: its output exists");
+
+  const auto expect_refusal = [&](const char* link, const char* words) {
+    EXPECT_THAT(refusal(request), ThrowsMessage<UsageError>(HasSubstr(words))) << link;
+    fs::remove(link);
+  };
+  fs::create_hard_link("in/0/0000.jpg", "out/1/2499.jpg");
+  expect_refusal("out/1/2499.jpg", "out/1/2499.jpg is an input");
+  fs::create_symlink("../../in/0/0000.jpg", "out/1/2499.jpg");
+  expect_refusal("out/1/2499.jpg", "out/1/2499.jpg is an input");
+  fs::create_symlink("2497.jpg", "out/1/0001.jpg");
+  expect_refusal("out/1/0001.jpg", "in/1/0001.jpg and in/1/2497.jpg would both");
+  fs::create_directory_symlink("../in/0", "out/0");
+  expect_refusal("out/0", "out/0/0000.jpg is an input");
+}
+
 TEST_F(Plan, RefusesTwoInputsForOneOutput) {
   make({"in/a.jpg", "in/a.png", "other/a.jpg"});
   EXPECT_THAT(refusal({.inputs = {"in"}, .output = "out", .format = "webp"}),

@@ -10,15 +10,14 @@
 // clang-format on
 
 namespace cvocl {
-namespace {
 
 /// Turns libjpeg's failures into exceptions, and keeps its first complaint about the pixels.
-struct Errors : jpeg_error_mgr {
-  Errors() : jpeg_error_mgr{} {
+struct LibjpegErrors : jpeg_error_mgr {
+  LibjpegErrors() : jpeg_error_mgr{} {
     jpeg_std_error(this);
     error_exit = [](j_common_ptr codec) { throw JpegError(message(codec)); };
     emit_message = [](j_common_ptr codec, int level) {
-      auto& self = *static_cast<Errors*>(codec->err);
+      auto& self = *static_cast<LibjpegErrors*>(codec->err);
       if (level >= 0 || self.msg_code == JWRN_JFIF_MAJOR || self.msg_code == JWRN_NOT_SEQUENTIAL) return;
       if (self.msg_code == JWRN_JPEG_EOF) self.error_exit(codec);
       if (self.fault.empty()) self.fault = message(codec);
@@ -33,6 +32,22 @@ struct Errors : jpeg_error_mgr {
 
   std::string fault;
 };
+
+struct LibjpegDecompressor {
+  explicit LibjpegDecompressor(std::span<const unsigned char> file) {
+    codec.err = &errors;
+    jpeg_create_decompress(&codec);
+    jpeg_mem_src(&codec, file.data(), file.size());
+  }
+  ~LibjpegDecompressor() { jpeg_destroy_decompress(&codec); }
+  LibjpegDecompressor(const LibjpegDecompressor&) = delete;
+  LibjpegDecompressor& operator=(const LibjpegDecompressor&) = delete;
+
+  LibjpegErrors errors;
+  jpeg_decompress_struct codec{};
+};
+
+namespace {
 
 struct Destination : jpeg_destination_mgr {
   /// Most files take one write.
@@ -57,20 +72,6 @@ struct Destination : jpeg_destination_mgr {
 
   OutputFile& file;
   std::unique_ptr<Block> block = std::make_unique_for_overwrite<Block>();
-};
-
-struct Decompressor {
-  explicit Decompressor(std::span<const unsigned char> file) {
-    codec.err = &errors;
-    jpeg_create_decompress(&codec);
-    jpeg_mem_src(&codec, file.data(), file.size());
-  }
-  ~Decompressor() { jpeg_destroy_decompress(&codec); }
-  Decompressor(const Decompressor&) = delete;
-  Decompressor& operator=(const Decompressor&) = delete;
-
-  Errors errors;
-  jpeg_decompress_struct codec{};
 };
 
 std::vector<JSAMPROW> row_pointers(cv::Mat& rows) {
@@ -103,7 +104,7 @@ std::size_t segment_size(std::string_view bytes, std::size_t at) {
 }  // namespace
 
 std::optional<JpegHeader> read_jpeg_header(std::span<const unsigned char> file) {
-  Decompressor decompressor(file);
+  LibjpegDecompressor decompressor(file);
   jpeg_decompress_struct& codec = decompressor.codec;
   try {
     for (int kind = 0; kind < 16; ++kind) jpeg_save_markers(&codec, JPEG_APP0 + kind, 0xFFFF);
@@ -125,8 +126,8 @@ std::optional<JpegHeader> read_jpeg_header(std::span<const unsigned char> file) 
   return header;
 }
 
-struct JpegDecoder::State : Decompressor {
-  using Decompressor::Decompressor;
+struct JpegDecoder::State : LibjpegDecompressor {
+  using LibjpegDecompressor::LibjpegDecompressor;
 };
 
 JpegDecoder::JpegDecoder(std::span<const unsigned char> file, int shrink)
@@ -185,7 +186,7 @@ std::string resized_jpeg_model(std::string model, cv::Size size) {
 
 void write_jpeg(const Shape& shape, const Bands& bands, const std::string& segments, int quality,
                 OutputFile& file) {
-  Errors errors;
+  LibjpegErrors errors;
   Destination destination(file);
   jpeg_compress_struct codec{};
   codec.err = &errors;

@@ -1,10 +1,13 @@
 #include "jobs/files/collisions.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 
 #include "io/video.hpp"
+#include "jobs/files/stretches.hpp"
 
 namespace cvocl {
 namespace {
@@ -21,9 +24,14 @@ std::string real_name(const std::string& output) {
 /// Sorted.
 std::vector<FileIdentity> inputs_of(std::span<const FileTask> tasks) {
   std::vector<FileIdentity> files;
-  for (const FileTask& task : tasks) {
-    if (const auto file = identity_of(task.input == "-" ? "/dev/stdin" : task.input)) files.push_back(*file);
-  }
+  std::mutex mutex;
+  for_each_stretch(tasks, [&](std::span<const FileTask> stretch) {
+    for (const FileTask& task : stretch) {
+      const auto file = identity_of(task.input == "-" ? "/dev/stdin" : task.input);
+      const std::scoped_lock lock(mutex);
+      if (file) files.push_back(*file);
+    }
+  });
   std::ranges::sort(files);
   return files;
 }
@@ -46,19 +54,68 @@ std::vector<FileIdentity> side_inputs_of(const FileRequest& request, std::span<c
   return files;
 }
 
-bool is_among(const std::string& path, const std::vector<FileIdentity>& files) {
+/// Of the ordinary file that writing to `path` would replace.
+std::optional<FileIdentity> replaced_by(const std::string& path) {
   std::error_code error;
-  const auto file = path == "-" ? std::nullopt : identity_of(path);
-  return file && fs::is_regular_file(path, error) && std::ranges::binary_search(files, *file);
+  return path != "-" && fs::is_regular_file(path, error) ? identity_of(path) : std::nullopt;
+}
+
+bool is_among(const std::optional<FileIdentity>& file, const std::vector<FileIdentity>& files) {
+  return file && std::ranges::binary_search(files, *file);
 }
 
 struct Claim {
-  std::string real;
   std::string name;
   /// Null for the table.
   const FileTask* task = nullptr;
   std::size_t output = 0;
+  std::string real;
+  std::optional<FileIdentity> replaced;
 };
+
+/// Finds where the claims lead. Their folders are few, and in a new one there is nothing to ask about.
+void resolve(std::span<Claim> claims) {
+  struct Folder {
+    std::string real;
+    bool is_bare = false;
+  };
+  std::map<std::string, Folder> folders;
+  for (Claim& claim : claims) {
+    const std::size_t cut = claim.name.rfind('/') + 1;
+    const std::string leaf = claim.name.substr(cut);
+    const auto [known, is_new] = folders.try_emplace(claim.name.substr(0, cut));
+    Folder& folder = known->second;
+    if (is_new) {
+      folder.real = fs::path(real_name(known->first + ".")) / "";
+      std::error_code error;
+      folder.is_bare = fs::is_empty(folder.real, error) || error == std::errc::no_such_file_or_directory;
+    }
+    claim.real = folder.real + leaf;
+    struct stat facts {};
+    const bool exists = !folder.is_bare && lstat(claim.real.c_str(), &facts) == 0;
+    if (claim.name == "-" || leaf.empty() || leaf == "." || leaf == ".." ||
+        (exists && S_ISLNK(facts.st_mode))) {
+      claim.real = real_name(claim.name);
+      claim.replaced = replaced_by(claim.real);
+    } else if (exists && S_ISREG(facts.st_mode)) {
+      claim.replaced = FileIdentity{facts.st_dev, facts.st_ino};
+    }
+  }
+}
+
+std::vector<Claim> claims_of(const FileRequest& request, std::span<const FileTask> tasks) {
+  std::vector<Claim> claims;
+  claims.reserve(tasks.size() + 1);
+  if (!request.table.empty()) claims.push_back({request.table});
+  for (const FileTask& task : tasks) {
+    for (std::size_t output = 0; output < task.outputs.size(); ++output) {
+      for (std::string& file : task.outputs[output].files())
+        claims.push_back({std::move(file), &task, output});
+    }
+  }
+  for_each_stretch(std::span(claims), resolve);
+  return claims;
+}
 
 /// How to tell two outputs of one input apart.
 std::string remedy_for(const Wiring::Output& one, const Wiring::Output& other) {
@@ -92,35 +149,31 @@ std::string remedy_for(const Wiring::Output& one, const Wiring::Output& other) {
 }  // namespace
 
 void refuse_collisions(const FileRequest& request, std::span<const FileTask> tasks) {
-  std::vector<Claim> claims;
-  if (!request.table.empty()) claims.push_back({real_name(request.table), request.table});
-  for (const FileTask& task : tasks) {
-    for (std::size_t output = 0; output < task.outputs.size(); ++output) {
-      for (const std::string& file : task.outputs[output].files())
-        claims.push_back({real_name(file), file, &task, output});
-    }
-  }
+  std::vector<Claim> claims = claims_of(request, tasks);
   std::ranges::stable_sort(claims, {}, &Claim::real);
   if (const auto twin = std::ranges::adjacent_find(claims, {}, &Claim::real); twin != claims.end()) {
     refuse_shared(request.recipe->wiring(), twin[0], twin[1]);
   }
 
+  const auto is_for_video = [](const Claim& claim) { return claim.task != nullptr && claim.task->video; };
+  std::erase_if(claims, [&](const Claim& claim) { return !claim.replaced && !is_for_video(claim); });
+  if (claims.empty()) return;
   const std::vector<FileIdentity> inputs = inputs_of(tasks);
   const std::vector<FileIdentity> side_inputs = side_inputs_of(request, tasks);
   for (const Claim& claim : claims) {
-    if (claim.task != nullptr && claim.task->video && is_among(partial_name(claim.real), inputs)) {
+    if (is_for_video(claim) && is_among(replaced_by(partial_name(claim.real)), inputs)) {
       throw UsageError(
           fmt::format("{} is written as {} until it is whole, and that is an input; give -o another name",
                       claim.name, partial_name(claim.name)));
     }
-    if (is_among(claim.real, inputs)) {
+    if (is_among(claim.replaced, inputs)) {
       throw UsageError(fmt::format("{} is an input, and an input is never overwritten; give {} another place",
                                    claim.name,
                                    claim.task == nullptr                                 ? "--table"
                                    : request.recipe->wiring().outputs[claim.output].name ? "save"
                                                                                          : "-o"));
     }
-    if (is_among(claim.real, side_inputs)) {
+    if (is_among(claim.replaced, side_inputs)) {
       throw UsageError(fmt::format(
           "writing {} would replace a file which this command reads too; choose another name", claim.name));
     }
@@ -136,19 +189,14 @@ std::shared_ptr<NameGuard> NameGuard::if_needed(const FileRequest& request, std:
     return nullptr;
   auto guard = std::make_shared<NameGuard>();
   std::ranges::merge(inputs_of(tasks), side_inputs_of(request, tasks), std::back_inserter(guard->read_));
-  if (!request.table.empty()) guard->claimed_.insert(real_name(request.table));
-  for (const FileTask& task : tasks) {
-    for (const OutputName& output : task.outputs) {
-      for (const std::string& file : output.files()) guard->claimed_.insert(real_name(file));
-    }
-  }
+  for (Claim& claim : claims_of(request, tasks)) guard->claimed_.insert(std::move(claim.real));
   return guard;
 }
 
 void NameGuard::claim(const OutputName& output, const std::string& path) {
   if (!output.name.has_fields() || std::ranges::count(output.foreseen, path) > 0) return;
   const std::string real = real_name(path);
-  if (is_among(real, read_))
+  if (is_among(replaced_by(real), read_))
     throw IoError(
         fmt::format("{} is an input, and an input is never overwritten; choose another name than {}", path,
                     output.name.text()));

@@ -12,6 +12,7 @@
 #include "jobs/files/folder_walk.hpp"
 #include "jobs/files/output_names.hpp"
 #include "jobs/files/paths.hpp"
+#include "jobs/files/stretches.hpp"
 #include "runtime/host.hpp"
 
 namespace cvocl {
@@ -41,6 +42,33 @@ std::vector<fs::path> output_folders(const FileRequest& request) {
   return folders;
 }
 
+/// Calls `found` with each file, and its name below the folder of the results.
+void find_inputs(const FileRequest& request, const std::function<void(FileTask, const fs::path&)>& found) {
+  const auto add_input = [&](const std::string& input, const fs::path& name, const fs::path& folder_name) {
+    if (input == "-") throw UsageError("- must be the only input");
+    std::error_code error;
+    const fs::file_type type = fs::status(input, error).type();
+    if (type == fs::file_type::directory) {
+      walk_folder(input, output_folders(request), [&](FileTask task, const fs::path& relative) {
+        folder_name.empty() ? found(std::move(task), relative)
+                            : found(std::move(task), folder_name / relative);
+      });
+    } else {
+      // A name that leads nowhere fails when it is read.
+      found(error ? FileTask{.input = input} : classify_file(input, type), name);
+    }
+  };
+  for (const std::string& input : request.inputs) add_input(input, fs::path(input).filename(), {});
+  if (request.files_from.empty()) return;
+  const std::vector<std::string> listed = read_list(request.files_from);
+  if (listed.empty()) return;
+  const fs::path common = common_folder(listed);
+  for (const std::string& input : listed) {
+    const fs::path relative = full_path(input).lexically_relative(common);
+    add_input(input, relative, relative == "." ? "" : relative);
+  }
+}
+
 std::vector<FileTask> plan_batch(const FileRequest& request) {
   if (!request.discard && request.recipe->wiring().options.result && !names_a_template(request)) {
     if (request.output.empty() || request.output == "-") {
@@ -59,30 +87,16 @@ std::vector<FileTask> plan_batch(const FileRequest& request) {
   }
 
   std::vector<FileTask> tasks;
-  const auto add = [&](FileTask task, const fs::path& relative) {
-    if (task.action == Action::filter) name_outputs(request, relative, task);
+  std::vector<std::string> relatives;
+  find_inputs(request, [&](FileTask task, const fs::path& relative) {
     tasks.push_back(std::move(task));
-  };
-  const auto add_input = [&](const std::string& input, const fs::path& name, const fs::path& folder_name) {
-    if (input == "-") throw UsageError("- must be the only input");
-    if (is_folder(input)) {
-      walk_folder(input, output_folders(request), [&](FileTask task, const fs::path& relative) {
-        add(std::move(task), folder_name / relative);
-      });
-    } else {
-      // A name that leads nowhere fails when it is read.
-      add(identity_of(input) ? classify_file(input) : FileTask{.input = input}, name);
+    relatives.push_back(relative);
+  });
+  for_each_stretch(std::span(tasks), [&](std::span<FileTask> stretch) {
+    for (FileTask& task : stretch) {
+      if (task.action == Action::filter) name_outputs(request, relatives[&task - tasks.data()], task);
     }
-  };
-  for (const std::string& input : request.inputs) add_input(input, fs::path(input).filename(), {});
-  if (request.files_from.empty()) return tasks;
-  const std::vector<std::string> listed = read_list(request.files_from);
-  if (listed.empty()) return tasks;
-  const fs::path common = common_folder(listed);
-  for (const std::string& input : listed) {
-    const fs::path relative = full_path(input).lexically_relative(common);
-    add_input(input, relative, relative == "." ? "" : relative);
-  }
+  });
   return tasks;
 }
 
@@ -146,12 +160,14 @@ std::vector<FileTask> plan_files(const FileRequest& request) {
   for (FileTask& task : tasks) foresee_outputs(request, task);
   refuse_collisions(request, tasks);
   keep_shard(tasks, request);
-  for (FileTask& task : tasks) {
-    if (request.skip_existing && request.table.empty() && has_all_outputs(task)) {
+  if (!request.skip_existing || !request.table.empty()) return tasks;
+  for_each_stretch(std::span(tasks), [](std::span<FileTask> stretch) {
+    for (FileTask& task : stretch) {
+      if (!has_all_outputs(task)) continue;
       task.action = Action::skip;
       task.reason = "its output exists";
     }
-  }
+  });
   return tasks;
 }
 

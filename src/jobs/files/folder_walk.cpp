@@ -46,25 +46,29 @@ struct Walk {
     if (!error && std::ranges::any_of(trail, [&](const fs::path& above) { return is_within(above, real); })) {
       return found(not_filtered(folder, Action::skip, "a link that leads in a circle"), relative);
     }
-    std::vector<std::string> names;
+    // Most listings tell each entry's kind, which spares asking for it.
+    std::vector<std::pair<std::string, fs::file_type>> entries;
     for (fs::directory_iterator entry(folder, error); !error && entry != fs::end(entry);
          entry.increment(error)) {
-      names.push_back(entry->path().filename());
+      std::error_code unknown;
+      entries.emplace_back(entry->path().filename(), entry->is_regular_file(unknown)
+                                                         ? fs::file_type::regular
+                                                         : entry->status(unknown).type());
     }
     if (error) {
       return found(
           not_filtered(folder, Action::fail, "cannot read " + folder.string() + ": " + error.message()),
           relative);
     }
-    std::ranges::sort(names);
+    std::ranges::sort(entries);
     trail.push_back(real);
-    for (const std::string& name : names) {
+    for (const auto& [name, type] : entries) {
       throw_if_interrupted();
       const fs::path path = folder / name;
-      if (!is_litter(name) && fs::is_directory(path, error)) {
+      if (!is_litter(name) && type == fs::file_type::directory) {
         enter(path, relative / name);
       } else {
-        found(classify_file(path), relative / name);
+        found(classify_file(path, type), relative / name);
       }
     }
     trail.pop_back();
@@ -73,10 +77,9 @@ struct Walk {
 
 }  // namespace
 
-FileTask classify_file(const fs::path& path) {
+FileTask classify_file(const fs::path& path, fs::file_type type) {
   if (is_litter(path.filename().string())) return not_filtered(path, Action::skip, "system litter");
-  std::error_code error;
-  if (fs::is_other(path, error)) return not_filtered(path, Action::skip, "not an ordinary file");
+  if (fs::is_other(fs::file_status(type))) return not_filtered(path, Action::skip, "not an ordinary file");
   if (format_of_path(path) != nullptr || substitute_format(path) != nullptr) return {.input = path};
   if (is_video(path)) return {.input = path, .video = true};
   const StillFormat* format = sniff_format(path);

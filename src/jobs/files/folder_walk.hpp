@@ -16,7 +16,7 @@ void walk_folder(const std::filesystem::path& root, const std::vector<std::files
                  const std::function<void(FileTask, const std::filesystem::path& relative)>& found);
 
 /// A task to filter the file, or to skip it if it is no image. A file that is named like an image counts as
-/// one, so that a damaged one fails and is not passed over.
-FileTask classify_file(const std::filesystem::path& path);
+/// one, so that a damaged one fails and is not passed over. `type` is that of what a link leads to.
+FileTask classify_file(const std::filesystem::path& path, std::filesystem::file_type type);
 
 }  // namespace cvocl
