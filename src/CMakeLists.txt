@@ -11,6 +11,7 @@ cvocl_unite(cvocl_engine user filters/user/*.cpp)
 cvocl_unite(cvocl_engine common filters/*.cpp filters/common/*.cpp)
 cvocl_unite(cvocl_engine graph graph/*.cpp plan/*.cpp)
 cvocl_unite(cvocl_engine runtime runtime/*.cpp)
+cvocl_optimise_lightly(cvocl_engine user graph)
 target_include_directories(cvocl_engine PUBLIC . ../include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(cvocl_engine PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(cvocl_engine
@@ -32,6 +33,11 @@ if(CVOCL_BUILD_PROGRAM)
   cvocl_unite(cvocl_jobs io io/*.cpp io/still/*.cpp)
   cvocl_unite(cvocl_jobs files jobs/*.cpp jobs/files/*.cpp)
   cvocl_unite(cvocl_jobs video jobs/video/*.cpp jobs/live/*.cpp)
+  cvocl_optimise_lightly(cvocl_jobs files video)
+  # It loops over pixels.
+  cvocl_unite(cvocl_jobs io jobs/video/conversions.cpp)
+  # GCC lets a class have a base in an unnamed namespace only in a unit's own file.
+  set_source_files_properties(io/still/libjpeg.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(cvocl_jobs PUBLIC cvocl_engine PkgConfig::vips ${CMAKE_DL_LIBS})
   cvocl_precompile(cvocl_jobs)
   # Other libraries call io/environment.cpp, so it is linked even where none of this code does.

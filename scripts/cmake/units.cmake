@@ -32,6 +32,14 @@ function(cvocl_unite target name)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# cvocl_optimise_lightly(TARGET NAME...) is for units with no hot loop, which then compile a third sooner.
+function(cvocl_optimise_lightly target)
+  foreach(name IN LISTS ARGN)
+    set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${name}_cxx.cxx
+                 APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # cvocl_add_isolated_unit(TARGET NAME EXPORT SOURCE...) adds sources as one unit in which their names cannot meet:
 # what FILE.cpp puts in the namespace cvocl goes to cvocl::FILE_cpp. So it cannot define what a header declares.
 # The code EXPORT follows each, with FILE in place of each %.

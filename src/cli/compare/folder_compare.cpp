@@ -18,7 +18,7 @@ namespace cvocl::cli {
 namespace {
 
 std::string table_of(const tools::JobRace& race) {
-  constexpr int kBarWidth = 24;
+  constexpr int kFullBar = 24;
   const double fastest = std::ranges::max(race.rows, {}, &tools::JobRow::rate).rate();
   Table table({"backend", ">seconds", ">images/s", ">vs cpu", "", ""});
   for (const tools::JobRow& row : race.rows) {
@@ -29,7 +29,7 @@ std::string table_of(const tools::JobRace& race) {
     }
     table.add({name, fmt::format("{:.2f}", row.median_seconds()), fmt::format("{:.1f}", row.rate()),
                row.speedup ? fmt::format("{:.2f}x", *row.speedup) : "",
-               repeated("█", cvCeil(kBarWidth * row.rate() / fastest)),
+               repeated("█", cvCeil(kFullBar * row.rate() / fastest)),
                row.stages_on_cpu.empty()
                    ? ""
                    : fmt::format("{} ran on the CPU", fmt::join(row.stages_on_cpu, ", "))});
