@@ -31,7 +31,7 @@ class OnBothBackends : public OnDevice, public testing::WithParamInterface<Backe
   }
 };
 INSTANTIATE_TEST_SUITE_P(Library, OnBothBackends, testing::Values(Backend::cpu, Backend::tuned),
-                         [](const auto& info) { return info.param == Backend::cpu ? "cpu" : "tuned"; });
+                         [](const auto& test) { return test.param == Backend::cpu ? "cpu" : "tuned"; });
 
 class Parameters : public OnDevice {};
 class Frames : public OnDevice {};

@@ -16,7 +16,7 @@ namespace {
 using test::same_pixels;
 using testing::HasSubstr;
 
-constexpr Shape kRgb{139, 37, 3};
+constexpr Shape kOddRgb{139, 37, 3};
 
 cv::Mat run(const std::string& chain, const cv::Mat& input, const PlanOptions& options = {},
             ChannelOrder order = ChannelOrder::rgb) {
@@ -63,14 +63,14 @@ TEST_F(UserKernel, SeesRgbaAtEveryDepthAndChannelCount) {
     const cv::Mat input = test_picture(shape);
     EXPECT_TRUE(same_pixels(run(rotate, input), channels(input, expected)));
   }
-  const cv::Mat bgra = test_picture(kRgb.with_channels(4));
+  const cv::Mat bgra = test_picture(kOddRgb.with_channels(4));
   EXPECT_TRUE(same_pixels(run(rotate, bgra, {}, ChannelOrder::bgr), channels(bgra, {1, 2, 3, 0})));
 }
 
 TEST_F(UserKernel, FetchesClampedNeighboursWithAndWithoutARadius) {
   const std::string shift = "float4 pixel(Image src, int2 xy, int2 by) { return fetch(src, xy + by); }";
   const std::vector<std::tuple<std::string, Shape, std::vector<int>>> cases{
-      {"// @radius 1\n", kRgb, {0, 1, 2}},
+      {"// @radius 1\n", kOddRgb, {0, 1, 2}},
       {"// @radius 1\n", {139, 37, 1, Depth::u16}, {0, 0, 0}},
       {"// @radius 3\n// @output gray\n", {139, 37, 2, Depth::f32}, {0, 1}},
       {"// @radius 20\n", {139, 37, 4}, {0, 1, 2, 3}},
@@ -88,7 +88,7 @@ TEST_F(UserKernel, FetchesClampedNeighboursWithAndWithoutARadius) {
 TEST_F(UserKernel, FetchStopsAtTheRadius) {
   const std::string kernel =
       file("// @radius 2\nfloat4 pixel(Image src, int2 xy) { return fetch(src, xy + (int2)(9999, -9999)); }");
-  const cv::Mat input = test_picture(kRgb);
+  const cv::Mat input = test_picture(kOddRgb);
   EXPECT_TRUE(same_pixels(run(kernel, input), shifted(input, 2, -2)));
 }
 
@@ -113,7 +113,7 @@ TEST_F(UserKernel, FusedFilesKeepTheirNamesApart) {
   };
   const std::string first = file(source("0.7"));
   const std::string chain = first + ":0.1," + file(source("1.3")) + ":-0.2," + first + ":0";
-  const cv::Mat input = test_picture(kRgb.with_depth(Depth::f32));
+  const cv::Mat input = test_picture(kOddRgb.with_depth(Depth::f32));
   const cv::Mat fused = run(chain, input);
   cv::Mat expected;
   input.convertTo(expected, -1, 0.7 * 1.3 * 0.7, (0.12 * 1.3 - 0.18) * 0.7 + 0.02);
@@ -124,7 +124,7 @@ TEST_F(UserKernel, FusedFilesKeepTheirNamesApart) {
 TEST_F(UserKernel, FusingNeverContractsAcrossTwoFiles) {
   const std::string chain = file("float4 color(float4 p, float k) { return p * k; }") + ":0.7," +
                             file("float4 color(float4 p, float k) { return p + k; }") + ":-0.3";
-  const cv::Mat input = test_picture(kRgb.with_depth(Depth::f32));
+  const cv::Mat input = test_picture(kOddRgb.with_depth(Depth::f32));
   cv::Mat expected = input * 0.7;
   cv::add(expected, cv::Scalar::all(-0.3F), expected);
   EXPECT_TRUE(same_pixels(run(chain, input), expected));
@@ -134,7 +134,7 @@ TEST_F(UserKernel, NamesThatCannotBeHiddenStillWork) {
   const std::string made_by_macro =
       "#define SCALE(name, k) float4 name##_by(float4 p) { return p * k; }\nSCALE(scale, 0.5)\n"
       "constant float w = 1;\nfloat4 color(float4 p) { return (float4)(scale_by(p).xyz, p.w * w); }";
-  const cv::Mat input = test_picture(kRgb.with_depth(Depth::f32));
+  const cv::Mat input = test_picture(kOddRgb.with_depth(Depth::f32));
   EXPECT_TRUE(same_pixels(run(file(made_by_macro) + "," + file(made_by_macro), input), input / 4));
 }
 
@@ -144,7 +144,7 @@ TEST_F(UserKernel, GivesTheSameInStrips) {
       "  return (float4)(fetch(src, xy + (int2)(0, 2)).x, fetch(src, xy - 2).y, (xy.y + src.size.y) % 7 / "
       "7.0, 1);\n}";
   const std::string chain = file("// @radius 2\n" + where) + ",expr:p*uv.y," + file("// @radius 9\n" + where);
-  const cv::Mat input = test_picture(kRgb.with_size({139, 400}));
+  const cv::Mat input = test_picture(kOddRgb.with_size({139, 400}));
   const test::Outputs outputs =
       test::run_graph(parse_chain(chain), input, Backend::tuned, {.total = 150'000});
   EXPECT_GT(outputs.execution.strips, 2);
@@ -152,7 +152,7 @@ TEST_F(UserKernel, GivesTheSameInStrips) {
 }
 
 TEST_F(UserKernel, ExpressionsCarryAlphaAndKnowPlaceAndTime) {
-  const cv::Mat rgba = test_picture(kRgb.with_channels(4));
+  const cv::Mat rgba = test_picture(kOddRgb.with_channels(4));
   EXPECT_TRUE(same_pixels(run("expr:1 - p", rgba), rgba ^ cv::Scalar(255, 255, 255, 0)));
   EXPECT_TRUE(same_pixels(run("expr:fetch(src\\, xy + 3).zyx", channels(rgba, {0, 1, 2})),
                           channels(shifted(rgba, 3, 3), {2, 1, 0})));
@@ -175,7 +175,7 @@ TEST_F(UserKernel, OpenCvKernelsGetBgrAndTheirSizes) {
       "    __global uchar* dst, int dst_step, int dst_offset, int rows, int cols, int add) { BODY }\n"
       "__kernel void source_sized(__global const uchar* src, int step, int offset, int rows, int cols,\n"
       "    __global uchar* dst, int dst_step, int dst_offset, uchar add) { BODY }\n");
-  const cv::Mat input = test_picture(kRgb) / 2;
+  const cv::Mat input = test_picture(kOddRgb) / 2;
   cv::Mat blue = (input & cv::Scalar(0, 0, 255)) + cv::Scalar(0, 0, 5);
   blue.col(blue.cols - 1) = cv::Scalar();
   EXPECT_TRUE(same_pixels(run(kernel + ":5:kernel=sized", input), blue));
@@ -201,7 +201,7 @@ TEST_F(UserKernel, BuildErrorsPointIntoTheUsersFiles) {
       folder_.write("my kernel.cl",
                     "#ifdef NEVER\n#include \"inner.h\"\n#endif\n#include \"inner.h\"\n"
                     "float4 color(float4 p) {\n  return helper(p.x) + missing_outside;\n}\n");
-  EXPECT_THAT([&] { run("gray," + kernel, test_picture(kRgb)); },
+  EXPECT_THAT([&] { run("gray," + kernel, test_picture(kOddRgb)); },
               testing::ThrowsMessage<ocl::BuildError>(testing::AllOf(
                   HasSubstr("inner.h:2:"), HasSubstr("my kernel.cl:6:"), HasSubstr("missing_outside"))));
 }

@@ -15,11 +15,11 @@ namespace {
 
 using test::same_pixels;
 
-constexpr Shape kRgb{131, 77, 3};
+constexpr Shape kScene{131, 77, 3};
 constexpr Tolerance kOneLevel{1};
 
-cv::Mat run(const std::string& stage, const cv::Mat& input, FrameTime time = {},
-            const std::vector<Port>& pictures = {}) {
+cv::Mat run_sample(const std::string& stage, const cv::Mat& input, FrameTime time = {},
+                   const std::vector<Port>& pictures = {}) {
   const Graph graph =
       bind_chain(parse_chain("samples/kernels/" + stage), Shape::of(input), shapes_of(pictures));
   return result_of(*make_executor(Backend::tuned, graph, &test::device()), input, time, pictures);
@@ -27,7 +27,7 @@ cv::Mat run(const std::string& stage, const cv::Mat& input, FrameTime time = {},
 
 template <class Pixel, class At>
 cv::Mat drawn(const At& at) {
-  cv::Mat_<Pixel> image(kRgb.size());
+  cv::Mat_<Pixel> image(kScene.size());
   for (int y = 0; y < image.rows; ++y) {
     for (int x = 0; x < image.cols; ++x) image(y, x) = at(x, y);
   }
@@ -39,21 +39,21 @@ cv::Vec3d fetch(const cv::Mat& image, int x, int y) {
 }
 
 cv::Point2d from_middle(int x, int y) {
-  return {x - (kRgb.width - 1) / 2.0, y - (kRgb.height - 1) / 2.0};
+  return {x - (kScene.width - 1) / 2.0, y - (kScene.height - 1) / 2.0};
 }
 
 class SampleKernel : public testing::Test {
  protected:
-  const cv::Mat input_ = test_picture(kRgb);
+  const cv::Mat input_ = test_picture(kScene);
 };
 
 TEST_F(SampleKernel, Vignette) {
   const cv::Mat expected = drawn<cv::Vec3b>([&](int x, int y) {
-    const double outward = cv::norm(from_middle(x, y)) / std::hypot(kRgb.width / 2.0, kRgb.height / 2.0);
+    const double outward = cv::norm(from_middle(x, y)) / std::hypot(kScene.width / 2.0, kScene.height / 2.0);
     const double t = std::max(0.0, (outward - 0.3) / 0.7);
     return fetch(input_, x, y) * (1 - 0.6 * t * t * (3 - 2 * t));
   });
-  EXPECT_TRUE(same_pixels(run("vignette.cl:strength=0.6", input_), expected, kOneLevel));
+  EXPECT_TRUE(same_pixels(run_sample("vignette.cl:strength=0.6", input_), expected, kOneLevel));
 }
 
 TEST_F(SampleKernel, Emboss) {
@@ -62,16 +62,16 @@ TEST_F(SampleKernel, Emboss) {
   cv::filter2D(input_, relief, CV_32F, taps * 0.5, {-1, -1}, 127.5, cv::BORDER_REPLICATE);
   cv::cvtColor(relief, relief, cv::COLOR_RGB2GRAY);
   relief.convertTo(relief, CV_8U);
-  EXPECT_TRUE(same_pixels(run("emboss.cl", input_), relief, kOneLevel));
+  EXPECT_TRUE(same_pixels(run_sample("emboss.cl", input_), relief, kOneLevel));
 }
 
 TEST_F(SampleKernel, Blend) {
   const cv::Mat other = test_picture({50, 40, 3, Depth::u16}, 2);
   cv::Mat stretched;
   cv::Mat expected;
-  cv::resize(other, stretched, kRgb.size(), 0, 0, cv::INTER_LINEAR);
+  cv::resize(other, stretched, kScene.size(), 0, 0, cv::INTER_LINEAR);
   cv::addWeighted(input_, 0.75, stretched, 0.25 / 257, 0, expected, CV_8U);
-  EXPECT_TRUE(same_pixels(run("blend.cl:b.png:0.25", input_, {}, {{other}}), expected, kOneLevel));
+  EXPECT_TRUE(same_pixels(run_sample("blend.cl:b.png:0.25", input_, {}, {{other}}), expected, kOneLevel));
 }
 
 TEST_F(SampleKernel, ChromaKey) {
@@ -82,8 +82,8 @@ TEST_F(SampleKernel, ChromaKey) {
     cv::merge(std::vector{colours, cv::Mat(alphas)}, rgba);
     return rgba;
   };
-  EXPECT_TRUE(same_pixels(run("chroma_key.cl", colours), with_alphas({0, 0, 255, 255})));
-  EXPECT_TRUE(same_pixels(run("chroma_key.cl:key=0/0/1", colours), with_alphas({255, 255, 255, 0})));
+  EXPECT_TRUE(same_pixels(run_sample("chroma_key.cl", colours), with_alphas({0, 0, 255, 255})));
+  EXPECT_TRUE(same_pixels(run_sample("chroma_key.cl:key=0/0/1", colours), with_alphas({255, 255, 255, 0})));
 }
 
 TEST_F(SampleKernel, Ripple) {
@@ -101,7 +101,7 @@ TEST_F(SampleKernel, Ripple) {
       }
       return sum;
     });
-    EXPECT_TRUE(same_pixels(run("ripple.cl", input_, {0, time}), expected, kOneLevel));
+    EXPECT_TRUE(same_pixels(run_sample("ripple.cl", input_, {0, time}), expected, kOneLevel));
   }
 }
 
@@ -119,12 +119,12 @@ TEST_F(SampleKernel, Kuwahara) {
     return by_variance.begin()->second;
   });
   // Where two squares are equally calm, rounding decides.
-  EXPECT_TRUE(same_pixels(run("kuwahara.cl:3", input_), expected, {1, 0.002}));
+  EXPECT_TRUE(same_pixels(run_sample("kuwahara.cl:3", input_), expected, {1, 0.002}));
 }
 
 TEST_F(SampleKernel, Mandelbrot) {
   const cv::Mat expected = drawn<cv::Vec3b>([&](int x, int y) {
-    const cv::Point2d c = cv::Point2d(-0.7, 0.2) + from_middle(x, y) * (2.5 / 2 / kRgb.height);
+    const cv::Point2d c = cv::Point2d(-0.7, 0.2) + from_middle(x, y) * (2.5 / 2 / kScene.height);
     std::complex<double> z;
     int steps = 0;
     for (; steps < 40 && std::norm(z) <= 4; ++steps) z = z * z + std::complex(c.x, c.y);
@@ -134,7 +134,8 @@ TEST_F(SampleKernel, Mandelbrot) {
     return cv::Vec3d(wave(2.2), wave(2.8), wave(3.5));
   });
   // Single precision lets a few points on the boundary escape at another step.
-  EXPECT_TRUE(same_pixels(run("mandelbrot.cl:-0.7:0.2:zoom=2:iterations=40", input_), expected, {1, 0.002}));
+  EXPECT_TRUE(
+      same_pixels(run_sample("mandelbrot.cl:-0.7:0.2:zoom=2:iterations=40", input_), expected, {1, 0.002}));
 }
 
 TEST_F(SampleKernel, OpenCvSepia) {
@@ -142,15 +143,15 @@ TEST_F(SampleKernel, OpenCvSepia) {
     const cv::Vec3d rgb = fetch(input_, x, y);
     return 0.2 * rgb + 0.8 * rgb.dot({0.299, 0.587, 0.114}) * cv::Vec3d(1.2, 1, 0.75);
   });
-  EXPECT_TRUE(same_pixels(run("opencv_sepia.cl:0.8", input_), expected, kOneLevel));
+  EXPECT_TRUE(same_pixels(run_sample("opencv_sepia.cl:0.8", input_), expected, kOneLevel));
 }
 
 TEST_F(SampleKernel, FfmpegScroll) {
-  for (const Shape& shape : {kRgb, Shape{131, 77, 2, Depth::u16}, Shape{131, 77, 4, Depth::f32}}) {
+  for (const Shape& shape : {kScene, Shape{131, 77, 2, Depth::u16}, Shape{131, 77, 4, Depth::f32}}) {
     const cv::Mat input = test_picture(shape);
     cv::Mat expected;
     cv::hconcat(input.colRange(12, input.cols), input.colRange(0, 12), expected);
-    EXPECT_TRUE(same_pixels(run("ffmpeg_scroll.cl", input, {2}), expected));
+    EXPECT_TRUE(same_pixels(run_sample("ffmpeg_scroll.cl", input, {2}), expected));
   }
 }
 
