@@ -25,7 +25,7 @@ endfunction()
 
 cvocl_add_tests(core)
 cvocl_add_tests(ocl)
-cvocl_add_tests(filters cvocl_jobs)
+cvocl_add_tests(filters cvocl_tools)
 cvocl_add_tests(engine rapidcheck)
 # To hand OpenCV a binary to keep, PoCL compiles each program a second time. It has a cache of its own.
 set_tests_properties(filters engine PROPERTIES ENVIRONMENT OPENCV_OPENCL_CACHE_WRITE=0)
