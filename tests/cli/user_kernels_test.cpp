@@ -75,7 +75,9 @@ TEST_F(KernelCommands, CheckSaysWhereDevicesDisagree) {
   const ParsedChain white = parse_chain("expr:1");
   const Filter fickle{
       .name = "fickle", .params = {Param::text("kernel", "")}, .bind = [=](const Args&, const Shape& input) {
-        return bind_chain(++*binds > 4 ? corner : white, input).nodes.front().stage;
+        // Wiring tries filters on small images, which never run.
+        if (input.height > 200) ++*binds;
+        return bind_chain(*binds > 4 ? corner : white, input).nodes.front().stage;
       }};
   const ocl::DeviceInfo info = device().info();
   const tools::KernelCheck check = tools::check_kernels({{fickle, {}}}, std::vector{info, info});

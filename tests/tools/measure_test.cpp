@@ -133,6 +133,7 @@ TEST(Compare, FindsAFaultInAnOutputThatIsNotTheResult) {
 TEST(Compare, FindsAFaultInAColumn) {
   const auto measure_other_pixels = [](Stage& stage) {
     stage.opencv = [call = stage.opencv](cv::InputArray src, cv::OutputArray dst, Workspace& workspace) {
+      if (src.isUMat()) return call(src, dst, workspace);
       call(cv::Mat(src.size(), src.type(), cv::Scalar(7)), dst, workspace);
     };
   };
