@@ -31,7 +31,8 @@ class Installed(InScratch):
         facts = json.loads(run(self.program, "--version", "--json"))
         text = run(self.program, "--version")
         self.assertRegex(text, r"\Acvocl \d+\.\d+\.\d+\n")
-        for library in "OpenCV", "libvips", "libjpeg", "libtiff", "FFmpeg", "fmt", "spdlog", "CLI11":
+        for library in ("OpenCV", "libvips", "libjpeg", "libdeflate", "libtiff", "FFmpeg", "fmt", "spdlog",
+                        "CLI11"):
             self.assertRegex(facts["libraries"][library], r"\d+\.\d+")
             self.assertIn(f"\n{library} {facts['libraries'][library]}", text)
         for module in "video", "camera", "window":

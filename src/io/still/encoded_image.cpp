@@ -16,6 +16,7 @@
 
 #include "core/error.hpp"
 #include "io/still/libtiff.hpp"
+#include "io/still/png_chunks.hpp"
 
 namespace cvocl {
 namespace {
@@ -23,17 +24,23 @@ namespace {
 constexpr const char* kMagickLoader = "magickload_buffer";
 constexpr const char* kExrLoader = "openexrload";
 
-/// Null unless the file is a JPEG, and all of it can be had.
-std::shared_ptr<const unsigned char> hold_jpeg(int descriptor, std::size_t size) {
+bool starts_as_jpeg(const unsigned char* start) {
+  return start[0] == 0xFF && start[1] == 0xD8;
+}
+
+/// Null unless the file starts as a JPEG or a PNG does, and all of it can be had.
+std::shared_ptr<const unsigned char> hold_file(int descriptor, std::size_t size) {
   // A look at the start costs as much as reading this many bytes in vain.
   constexpr std::size_t kMostReadBlindly = 256 << 10;
   // Mapping and unmapping hold up all other threads, which only pays where memory counts.
   constexpr std::size_t kMostRead = 32 << 20;
-  const auto is_jpeg = [](const unsigned char* start) { return start[0] == 0xFF && start[1] == 0xD8; };
+  const auto is_held = [](const unsigned char* start) {
+    return starts_as_jpeg(start) || (start[0] == 0x89 && start[1] == 'P');
+  };
   std::array<unsigned char, 2> start{};
   if (size < start.size()) return nullptr;
   if (size > kMostReadBlindly &&
-      (pread(descriptor, start.data(), start.size(), 0) < 0 || !is_jpeg(start.data())))
+      (pread(descriptor, start.data(), start.size(), 0) < 0 || !is_held(start.data())))
     return nullptr;
   if (size > kMostRead) {
     void* map = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
@@ -42,7 +49,7 @@ std::shared_ptr<const unsigned char> hold_jpeg(int descriptor, std::size_t size)
   }
   const std::shared_ptr<unsigned char> bytes(static_cast<unsigned char*>(operator new(size)),
                                              [](void* block) { operator delete(block); });
-  return std::cmp_equal(pread(descriptor, bytes.get(), size, 0), size) && is_jpeg(bytes.get()) ? bytes
+  return std::cmp_equal(pread(descriptor, bytes.get(), size, 0), size) && is_held(bytes.get()) ? bytes
                                                                                                : nullptr;
 }
 
@@ -54,27 +61,12 @@ const char* quietly(const Search& search) {
   return loader;
 }
 
-std::uint32_t big_endian(std::span<const unsigned char> bytes) {
-  std::uint32_t number = 0;
-  for (const unsigned char byte : bytes) number = number << 8 | byte;
-  return number;
-}
-
-/// The chunks before a PNG's pixels, by name. Each is a size, a name, its data and a checksum.
-std::map<std::string, std::span<const unsigned char>> leading_chunks(std::span<const unsigned char> png) {
-  std::map<std::string, std::span<const unsigned char>> chunks;
-  for (std::size_t at = 8; at + 12 <= png.size();) {
-    const std::size_t size = big_endian(png.subspan(at, 4));
-    const std::string name(&png[at + 4], &png[at + 8]);
-    if (name == "IDAT" || size > png.size() - at - 12) break;
-    chunks[name] = png.subspan(at + 8, size);
-    at += 12 + size;
-  }
-  return chunks;
-}
-
 Warnings caveats_of_png(std::span<const unsigned char> png) {
-  const auto chunks = leading_chunks(png);
+  std::map<std::string_view, std::span<const unsigned char>> chunks;
+  for (const PngChunk& chunk : png_chunks(png)) {
+    if (chunk.name == "IDAT") break;
+    chunks[chunk.name] = chunk.data;
+  }
   Warnings caveats;
   if (chunks.contains("acTL")) caveats.emplace_back("it is an animated PNG; only its first frame is read");
   // A profile overrides the gamma, and viewers take a file with neither for about 2.2.
@@ -117,8 +109,11 @@ void EncodedImage::open() {
   fstat(descriptor, &status);
   if (S_ISDIR(status.st_mode)) fail_to_read(path_, "it is a folder");
   held_size_ = status.st_size;
-  if (S_ISREG(status.st_mode)) held_ = hold_jpeg(descriptor, held_size_);
-  if (held_) return;
+  if (S_ISREG(status.st_mode)) held_ = hold_file(descriptor, held_size_);
+  if (held_) {
+    if (!starts_as_jpeg(held_.get())) source_ = vips::VSource::new_from_memory(held_.get(), held_size_);
+    return;
+  }
   // A pipe cannot be opened twice.
   source_ = S_ISFIFO(status.st_mode) ? vips::VSource::new_from_descriptor(descriptor)
                                      : vips::VSource::new_from_file(path_.c_str());
@@ -126,7 +121,7 @@ void EncodedImage::open() {
 
 EncodedImage::EncodedImage(const std::string& path) : path_(path) {
   open();
-  if (held_) {
+  if (source_.is_null()) {
     loader_ = "VipsForeignLoadJpegSource";
     return;
   }
@@ -197,6 +192,10 @@ bool EncodedImage::is_jpeg() const {
   return loader_is("Jpeg");
 }
 
+bool EncodedImage::is_png() const {
+  return loader_is("Png");
+}
+
 vips::VImage EncodedImage::load(vips::VOption* arguments) const {
   vips::VImage image;
   vips::VImage::call(loader_, as_argument(arguments)->set("out", &image));
@@ -215,7 +214,8 @@ vips::VImage EncodedImage::load(vips::VOption* arguments) const {
 
 vips::VOption* EncodedImage::as_argument(vips::VOption* arguments) const {
   if (loader_ == kExrLoader) return arguments->set("filename", path_.c_str());
-  if (held_) return arguments->set("source", vips::VSource::new_from_memory(held_.get(), held_size_));
+  if (source_.is_null())
+    return arguments->set("source", vips::VSource::new_from_memory(held_.get(), held_size_));
   return bytes_ ? arguments->set("buffer", bytes_.get()) : arguments->set("source", source_);
 }
 

@@ -19,6 +19,7 @@ class EncodedImage {
   /// Reads the header; pixels are decoded on demand. Takes over `arguments`.
   vips::VImage load(vips::VOption* arguments) const;
   [[nodiscard]] bool is_jpeg() const;
+  [[nodiscard]] bool is_png() const;
   /// The whole file.
   [[nodiscard]] std::span<const unsigned char> bytes() const;
   /// What the loader will lose without saying so.
@@ -30,7 +31,7 @@ class EncodedImage {
   };
 
   [[nodiscard]] bool loader_is(std::string_view format) const;
-  /// Holds a JPEG in memory, and makes a source of any other file.
+  /// Holds a JPEG or a PNG in memory, and makes a source of any file but a JPEG.
   void open();
   /// Looks for what the loader would pass over or refuse.
   void examine();
@@ -39,7 +40,7 @@ class EncodedImage {
   vips::VOption* as_argument(vips::VOption* arguments) const;
 
   std::string path_;
-  /// The whole file, or else `source_` has it.
+  /// The whole file, if it is held.
   std::shared_ptr<const unsigned char> held_;
   std::size_t held_size_ = 0;
   vips::VSource source_{nullptr};

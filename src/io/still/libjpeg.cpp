@@ -9,6 +9,8 @@
 #include <jerror.h>
 // clang-format on
 
+#include "io/still/metadata.hpp"
+
 namespace cvocl {
 
 /// Turns libjpeg's failures into exceptions, and keeps its first complaint about the pixels.
@@ -80,22 +82,6 @@ std::vector<JSAMPROW> row_pointers(cv::Mat& rows) {
   return pointers;
 }
 
-/// Replaces the 1 in an EXIF entry of one number: its tag, its type (3 for 16 bits, 4 for 32), a count of 1.
-void replace_exif_one(std::string& exif, int tag, int value) {
-  const bool little_endian = exif.compare(6, 2, "II") == 0;
-  const auto number = [&](int content, int bytes) {
-    std::string text(bytes, '\0');
-    for (int i = 0; i < bytes; ++i)
-      text[little_endian ? i : bytes - 1 - i] = static_cast<char>(content >> 8 * i);
-    return text;
-  };
-  for (const auto& [type, bytes] : {std::pair{3, 2}, {4, 4}}) {
-    const std::string head = number(tag, 2) + number(type, 2) + number(1, 4);
-    const std::size_t at = exif.find(head + number(1, bytes));
-    if (at != std::string::npos) exif.replace(at + head.size(), bytes, number(value, bytes));
-  }
-}
-
 /// Of the segment that starts at `at`, with its marker.
 std::size_t segment_size(std::string_view bytes, std::size_t at) {
   return 2 + (static_cast<unsigned char>(bytes[at + 2]) << 8 | static_cast<unsigned char>(bytes[at + 3]));
@@ -164,22 +150,19 @@ const std::string& JpegDecoder::fault() const {
 }
 
 std::string jpeg_model(const vips::VImage& image, bool strip) {
-  const vips::VImage pixel = image.width() == 1 && image.height() == 1 ? image : image.crop(0, 0, 1, 1);
-  VipsBlob* blob = pixel.jpegsave_buffer(vips::VImage::option()->set("strip", strip));
-  const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> owner(VIPS_AREA(blob), vips_area_unref);
-  const std::string_view file(static_cast<const char*>(owner->data), owner->length);
+  const std::string file =
+      taken_blob(first_pixel(image).jpegsave_buffer(vips::VImage::option()->set("strip", strip)));
   std::size_t end = 2;
   while (static_cast<unsigned char>(file[end + 1]) >= JPEG_APP0) end += segment_size(file, end);
-  return std::string(file.substr(2, end - 2));
+  return file.substr(2, end - 2);
 }
 
 std::string resized_jpeg_model(std::string model, cv::Size size) {
   for (std::size_t at = 0; at < model.size(); at += segment_size(model, at)) {
     if (model[at + 1] != '\xE1' || model.compare(at + 4, 4, "Exif") != 0) continue;
-    std::string exif = model.substr(at + 4, segment_size(model, at) - 4);
-    replace_exif_one(exif, 0xA002, size.width);
-    replace_exif_one(exif, 0xA003, size.height);
-    model.replace(at + 4, exif.size(), exif);
+    // Past the marker, the size, "Exif" and two zeros.
+    const std::string exif = resized_exif(model.substr(at + 10, segment_size(model, at) - 10), size);
+    model.replace(at + 10, exif.size(), exif);
   }
   return model;
 }

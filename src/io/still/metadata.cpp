@@ -86,7 +86,29 @@ std::string resources_without_previews(std::string block) {
   return block;
 }
 
+/// Replaces the 1 in an EXIF entry of one number: its tag, its type (3 for 16 bits, 4 for 32), a count of 1.
+void replace_exif_one(std::string& exif, int tag, int value) {
+  const bool little_endian = exif.starts_with("II");
+  const auto number = [&](int content, int bytes) {
+    std::string text(bytes, '\0');
+    for (int i = 0; i < bytes; ++i)
+      text[little_endian ? i : bytes - 1 - i] = static_cast<char>(content >> 8 * i);
+    return text;
+  };
+  for (const auto& [type, bytes] : {std::pair{3, 2}, {4, 4}}) {
+    const std::string head = number(tag, 2) + number(type, 2) + number(1, 4);
+    const std::size_t at = exif.find(head + number(1, bytes));
+    if (at != std::string::npos) exif.replace(at + head.size(), bytes, number(value, bytes));
+  }
+}
+
 }  // namespace
+
+std::string resized_exif(std::string exif, cv::Size size) {
+  replace_exif_one(exif, 0xA002, size.width);
+  replace_exif_one(exif, 0xA003, size.height);
+  return exif;
+}
 
 Metadata lasting_metadata(const VImage& image, bool transposed) {
   VImage fields(vips_image_new_matrix(1, 1));

@@ -1,28 +1,41 @@
 #pragma once
 
-#include <array>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "io/still/libvips.hpp"
 
 namespace cvocl {
 
-/// What libvips writes for some metadata into a file of one pixel, which is worked out once.
-struct Model {
-  std::once_flag once;
-  /// None where the pixels need more than their codec.
-  std::optional<std::string> bytes;
+/// What libvips writes for some metadata into files of one pixel, each of which is worked out once.
+class Models {
+ public:
+  struct Model {
+    std::once_flag once;
+    /// None where the pixels need more than their codec.
+    std::optional<std::string> bytes;
+  };
+
+  Model& of(const StillFormat& format, int pixel_type, bool strip) {
+    const std::scoped_lock lock(mutex_);
+    return models_[{format.name, pixel_type, strip}];
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::tuple<std::string_view, int, bool>, Model> models_;
 };
 
-/// For gray and colour, with the metadata and stripped.
-using Models = std::array<std::array<Model, 2>, 2>;
+/// The EXIF data of a model, from its byte order mark on, for an image of another size.
+std::string resized_exif(std::string exif, cv::Size size);
 
 struct StillMetadata {
   /// One pixel that carries the fields, so that the file itself can close.
   vips::VImage fields;
-  mutable Models jpeg_models;
+  mutable Models models;
 };
 
 /// What stays true of `image` once it is upright and filtered: no orientation, and no preview of old pixels.

@@ -15,6 +15,7 @@
 #include "io/still/libjpeg.hpp"
 #include "io/still/metadata.hpp"
 #include "io/still/plain_pixels.hpp"
+#include "io/still/png_decoder.hpp"
 #include "io/test_input.hpp"
 
 namespace cvocl {
@@ -216,10 +217,11 @@ struct StillReader::State {
 
   void decode(cv::Mat& pixels) {
     if (plain_jpeg) return decode_jpeg(pixels);
+    const auto place = [&](const cv::Mat& band, int top) { turn.place(band, top, pixels); };
+    if (file->is_png() && decode_plain_png(file->bytes(), stored, place)) return;
     if (rows_decoded > first_row()) load();
     rows_decoded = first_row() + page_height();
-    for_each_band(image, first_row(), page_height(),
-                  [&](const cv::Mat& band, int top) { turn.place(band, top, pixels); });
+    for_each_band(image, first_row(), page_height(), place);
   }
 
   void decode_jpeg(cv::Mat& pixels) {

@@ -12,6 +12,8 @@
 #include "io/still/libjpeg.hpp"
 #include "io/still/libtiff.hpp"
 #include "io/still/metadata.hpp"
+#include "io/still/png_chunks.hpp"
+#include "io/still/png_encoder.hpp"
 
 namespace cvocl {
 namespace {
@@ -87,9 +89,19 @@ class Outlet {
   vips::VTarget target_;
 };
 
+bool suits_libdeflate(const StillFormat& format, const Shape& shape) {
+  return format.name == "PNG" && shape.bytes() <= kMostBytesForLibdeflate;
+}
+
 void encode(const VImage& image, const StillFormat& format, const WriteOptions& options, OutputFile& file) {
+  const Shape shape = shape_of(image);
+  if (suits_libdeflate(format, shape)) {
+    cv::Mat pixels(shape.size(), shape.cv_type());
+    for_each_band(image, 0, shape.height,
+                  [&](const cv::Mat& band, int top) { Turn{}.place(band, top, pixels); });
+    return write_png(pixels, png_model(image, options.strip), file);
+  }
   if (format.name == "JPEG") {
-    const Shape shape = shape_of(image);
     return write_jpeg(
         shape, [&](const auto& take) { for_each_band(image, 0, shape.height, take); },
         resized_jpeg_model(jpeg_model(image, options.strip), shape.size()), options.quality, file);
@@ -119,17 +131,15 @@ Bands bands_of(const cv::Mat& pixels) {
   };
 }
 
-}  // namespace
-
-std::optional<std::string> jpeg_segments(const Shape& shape, const Metadata& metadata,
-                                         const WriteOptions& options) {
-  static const StillFormat& format = find_format("jpg");
+/// The model for a JPEG or a PNG. None unless such pixels go into the file as they are, with no warning.
+std::optional<std::string> model_of(const StillFormat& format, const Shape& shape, const Metadata& metadata,
+                                    const WriteOptions& options) {
   static Models without_metadata;
-  if (shape.depth != Depth::u8 || shape.has_alpha() ||
+  if (shape.depth > format.deepest || (shape.has_alpha() && format.alpha != StillFormat::Alpha::full) ||
       std::max(shape.width, shape.height) > format.longest_side)
     return std::nullopt;
-  Model& model = (metadata ? metadata->jpeg_models
-                           : without_metadata)[shape.has_colour() ? 1 : 0][options.strip ? 1 : 0];
+  Models::Model& model =
+      (metadata ? metadata->models : without_metadata).of(format, shape.cv_type(), options.strip);
   std::call_once(model.once, [&] {
     if (options.strip && metadata && has_field(metadata->fields, VIPS_META_ICC_NAME)) return;
     start_codecs();
@@ -137,13 +147,23 @@ std::optional<std::string> jpeg_segments(const Shape& shape, const Metadata& met
     Warnings warnings;
     try {
       const VImage image = fit_to_format({&pixel, 1}, metadata, format, options, warnings);
-      if (warnings.empty()) model.bytes = jpeg_model(image, options.strip);
+      if (warnings.empty())
+        model.bytes = (format.name == "PNG" ? png_model : jpeg_model)(image, options.strip);
     } catch (const vips::VError&) {
       // Writing the image itself meets the failure again, and can name the file.
       take_vips_error();
     }
   });
-  return model.bytes ? std::optional(resized_jpeg_model(*model.bytes, shape.size())) : std::nullopt;
+  return model.bytes;
+}
+
+}  // namespace
+
+std::optional<std::string> jpeg_segments(const Shape& shape, const Metadata& metadata,
+                                         const WriteOptions& options) {
+  static const StillFormat& format = find_format("jpg");
+  std::optional<std::string> model = model_of(format, shape, metadata, options);
+  return model ? std::optional(resized_jpeg_model(std::move(*model), shape.size())) : std::nullopt;
 }
 
 Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, const Metadata& metadata,
@@ -178,6 +198,9 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
     if (const auto segments =
             format.name == "JPEG" ? jpeg_segments(shape, metadata, options) : std::nullopt) {
       write_jpeg(shape, bands_of(pages.front()), *segments, options.quality, file);
+    } else if (const auto model = suits_libdeflate(format, shape) ? model_of(format, shape, metadata, options)
+                                                                  : std::nullopt) {
+      write_png(pages.front(), *model, file);
     } else if (equal) {
       encode(fit_to_format(whole_pages, metadata, format, options, warnings), format, options, file);
     } else {

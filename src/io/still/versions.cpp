@@ -1,6 +1,7 @@
 #include "io/still/versions.hpp"
 
 #include <fmt/format.h>
+#include <libdeflate.h>
 #include <tiffio.h>
 #include <vips/vips.h>
 
@@ -12,6 +13,7 @@ std::vector<std::pair<std::string, std::string>> still_library_versions() {
   tiff = tiff.substr(0, tiff.find('\n'));
   return {{"libvips", fmt::format("{}.{}.{}", vips_version(0), vips_version(1), vips_version(2))},
           {"libjpeg", CVOCL_LIBJPEG_VERSION},
+          {"libdeflate", LIBDEFLATE_VERSION_STRING},
           {"libtiff", tiff.substr(tiff.rfind(' ') + 1)}};
 }
 
