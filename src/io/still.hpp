@@ -37,7 +37,7 @@ struct StoredJpeg {
 };
 
 /// Opens a file by its content, and decodes nothing until asked. Every failure is an IoError naming the file.
-/// A JPEG is held in memory, and takes up no descriptor.
+/// A JPEG or PNG file is held in memory, and takes up no descriptor.
 class StillReader {
  public:
   /// "-" is standard input, and "test:WxH[:gray]" a generated picture.

@@ -101,7 +101,7 @@ std::vector<unsigned char> pixel_stream(std::span<const PngChunk> chunks) {
   return stream;
 }
 
-bool inflates_to(const std::vector<unsigned char>& stream, cv::Mat bytes) {
+bool inflates_to(const std::vector<unsigned char>& stream, const cv::Mat& bytes) {
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decompressor(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!decompressor) throw std::bad_alloc();
