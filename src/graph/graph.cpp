@@ -185,10 +185,11 @@ bool Graph::runs_on_cpu() const {
 
 std::vector<const Node*> Graph::path_to(Value value) const {
   std::vector<const Node*> path;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (node->output != value || node->input == value) continue;
-    path.insert(path.begin(), &*node);
-    value = node->input;
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    const Node& node = nodes[i];
+    if (node.output != value || node.input == value) continue;
+    path.insert(path.begin(), &node);
+    value = node.input;
   }
   return path;
 }

@@ -141,7 +141,7 @@ std::string image_label(const Wiring& wiring, Value value) {
   }
   const auto maker = std::ranges::find_if(
       wiring.nodes, [&](const Wiring::Node& node) { return node.output == value && node.input != value; });
-  const std::string number = fmt::format("#{}", maker - wiring.nodes.begin() + 1);
+  std::string number = fmt::format("#{}", maker - wiring.nodes.begin() + 1);
   const auto named = wiring.names.find(value);
   const auto has_that_name = [&](const auto& other) { return other.second == named->second; };
   // Under `each`, one name stands for several images.
@@ -163,6 +163,7 @@ std::vector<std::string> image_labels(const Graph& graph, const Plan& plan) {
   // The nodes that change the image on its way through a pass. A pass of points alone belongs to no node.
   const auto nodes_in = [](const Pass& pass) {
     std::vector<int> nodes;
+    nodes.reserve(pass.before.size() + 1 + pass.after.size());
     for (const FusedPoint& point : pass.before) nodes.push_back(point.node);
     if (pass.destination && pass.kernel.name != "map") nodes.push_back(pass.node);
     for (const FusedPoint& point : pass.after) nodes.push_back(point.node);

@@ -12,7 +12,6 @@ namespace {
 
 using tools::Json;
 using tools::json_text;
-using tools::or_null;
 
 Json record_of(const FileTask& task, const std::string& status) {
   std::vector<std::string> files;

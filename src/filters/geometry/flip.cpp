@@ -1,3 +1,5 @@
+#include <opencv2/core.hpp>
+
 #include "core/filter.hpp"
 #include "filters/common/geometry.hpp"
 #include "filters/common/resample.hpp"

@@ -1,4 +1,7 @@
+#include <opencv2/core.hpp>
+
 #include <cfloat>
+
 #include "core/filter.hpp"
 #include "filters/common/histogram_steps.hpp"
 #include "filters/common/luma_tables.hpp"

@@ -1,3 +1,5 @@
+#include <opencv2/core.hpp>
+
 #include "core/filter.hpp"
 #include "filters/common/gaussian.hpp"
 #include "filters/compose.hpp"
