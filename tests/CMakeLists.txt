@@ -33,6 +33,8 @@ cvocl_add_tests(api cvocl::cvocl)
 # A call that waits where it must not hangs one of these tests.
 set_tests_properties(api PROPERTIES TIMEOUT 300)
 cvocl_add_tests(io cvocl_jobs)
+cvocl_add_tests(codecs cvocl_tools)
+add_dependencies(codecs_tests cvocl)
 cvocl_add_tests(jobs cvocl_jobs)
 cvocl_add_tests(tools cvocl_tools)
 cvocl_add_tests(cli cvocl_tools)
@@ -60,6 +62,7 @@ cvocl_add_oclgrind_test(oclgrind_matmul tools Matmul.EveryKernelMultipliesOneBlo
 # Room for the deeper slices.
 set_tests_properties(oclgrind_matmul PROPERTIES ENVIRONMENT OCLGRIND_LOCAL_MEM_SIZE=49152)
 cvocl_add_oclgrind_test(oclgrind_api api *.Views* *.EveryType*)
+cvocl_add_oclgrind_test(oclgrind_codecs codecs Jpeg*)
 # Oclgrind counts as a GPU, so this also runs the conversions' other code path.
 cvocl_add_oclgrind_test(oclgrind_video video *AwkwardSizes*)
 add_test(NAME harness

@@ -32,6 +32,9 @@ typedef struct {
   int own_end;
   int frame;
   float seconds;
+  // The image's work-groups. In a batch, the launch may have more.
+  int groups_x;
+  int groups_y;
 } Region;
 
 #define FIXED_PARAMS                                                                                \

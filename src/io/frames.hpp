@@ -4,12 +4,16 @@
 
 #include <any>
 #include <functional>
+#include <memory>
 #include <opencv2/core/mat.hpp>
 #include <optional>
+#include <vector>
 
 #include "core/shape.hpp"
 
 namespace cvocl {
+
+using JpegBytes = std::shared_ptr<const std::vector<unsigned char>>;
 
 struct Frame {
   Shape shape;
@@ -19,6 +23,9 @@ struct Frame {
   std::function<void(cv::Mat& pixels)> fill;
   /// Whatever the sink needs from the source, such as a timestamp.
   std::any tag;
+  /// For MJPEG: the frame as a file that the device's codec takes, of the video's size. It is then not yet
+  /// decoded.
+  JpegBytes jpeg;
 };
 
 class FrameSource {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,8 @@ struct VideoFacts {
   /// To stand upright it is mirrored left to right, and then turned clockwise.
   bool mirrored = false;
   int degrees = 0;
+  /// Whether the first frame has Frame::jpeg. Without that, none has.
+  bool has_jpeg_frames = false;
 };
 
 struct VideoReadRequest {
@@ -54,6 +57,8 @@ struct VideoReadRequest {
   std::uint64_t max_pixels = 1'000'000'000;
   /// Asked while it waits for a pipe or a camera. If true, the frames end there.
   std::function<bool()> stopping;
+  /// Whether some bytes are fit to be Frame::jpeg in a video of that shape.
+  std::function<bool(std::span<const unsigned char>, const Shape&)> is_plain_jpeg;
 };
 
 /// next() throws IoError after the last whole frame of a file that is cut short, and when a camera goes away.

@@ -2,26 +2,57 @@
 
 #include <algorithm>
 
+#include "codecs/codec_check.hpp"
+
 namespace cvocl {
 
-DeviceLanes::DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& options, MemoryLimits limits)
-    : device_(std::move(info)) {
+DeviceLanes::DeviceLanes(ocl::DeviceInfo info, int callers, PlanOptions options, MemoryLimits limits)
+    : device_(std::move(info)),
+      options_(std::move(options)),
+      limits_(limits),
+      is_limited_(limits.total < device_.info().global_memory) {
   const ocl::DeviceInfo& facts = device_.info();
   // A user's limit goes to one executor whole. Otherwise there are two a lane: landscape and portrait.
-  const bool limited = limits.total < facts.global_memory;
-  const int lanes = limited ? 1 : std::min(callers, facts.unified_memory ? 2 : 3);
-  const std::size_t executors = limited || callers == 1 ? 1 : 2;
-  if (!limited) limits.total = facts.global_memory * 9 / 10 / (lanes * executors);
-  limits.allocation = std::min<std::size_t>(limits.allocation, facts.max_allocation);
+  const int lanes = is_limited_ ? 1 : std::min(callers, facts.unified_memory ? 2 : 4);
+  const std::size_t executors = is_limited_ || callers == 1 ? 1 : 2;
+  if (!is_limited_) limits_.total = facts.global_memory * 9 / 10 / (lanes * executors);
+  limits_.allocation = std::min<std::size_t>(limits.allocation, facts.max_allocation);
   for (int i = 0; i < lanes; ++i) {
-    lanes_.emplace_back([=, this](const std::stop_token& stop) {
-      Lane lane(device_, options, limits, executors);
+    lanes_.emplace_back([executors, this](const std::stop_token& stop) {
+      Lane lane(device_, options_, limits_, executors);
       serve(stop, lane);
     });
   }
 }
 
+const DeviceLanes::Batches& DeviceLanes::batches() {
+  // Four 4K frames. More are no faster on an H100.
+  constexpr std::size_t kUsualBytes = std::size_t{800} << 20;
+  std::call_once(batches_checked_, [&] {
+    const Target target = target_of(*info_);
+    const std::size_t most_bytes = std::min(
+        {is_limited_ ? limits_.total : limits_.total / 2, limits_.allocation, ocl::Trip::kMostBytes});
+    batches_ = {target, options_, most_bytes, std::min(most_bytes, kUsualBytes), DeviceCodec(target)};
+    batches_->fault = check_codec(batches_->codec, target, [&](const auto& work) { run_trip(work); });
+  });
+  return *batches_;
+}
+
 void DeviceLanes::run(const Work& work) {
+  run_on_lane([&](Lane& lane) {
+    if (is_limited_) lane.site.release();
+    work(lane);
+  });
+}
+
+void DeviceLanes::run_trip(const std::function<void(ocl::TripSite&)>& work) {
+  run_on_lane([&](Lane& lane) {
+    if (is_limited_) lane.executors.clear();
+    work(lane.site);
+  });
+}
+
+void DeviceLanes::run_on_lane(const Work& work) {
   std::future<void> done;
   {
     const std::scoped_lock lock(mutex_);
@@ -36,6 +67,7 @@ void DeviceLanes::serve(const std::stop_token& stop, Lane& lane) {
   const auto clear = [&] {
     lane.executors.clear();
     lane.staging.release();
+    lane.site.release();
     binding.reset();
   };
   while (true) {

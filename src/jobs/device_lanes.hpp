@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -10,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "codecs/batch.hpp"
 #include "ocl/staging.hpp"
 #include "runtime/executor_cache.hpp"
 
@@ -18,10 +20,11 @@ namespace cvocl {
 /// What one of a device's threads keeps from frame to frame.
 struct Lane {
   Lane(ocl::Device& device, const PlanOptions& options, const MemoryLimits& limits, std::size_t capacity)
-      : executors(&device, options, limits, capacity), staging(device) {}
+      : executors(&device, options, limits, capacity), staging(device), site(device) {}
 
   ExecutorCache executors;
   ocl::Staging staging;
+  ocl::TripSite site;
 };
 
 /// A device and the few threads that drive it. Each has its own queue and buffers, so one frame uploads
@@ -31,7 +34,7 @@ class DeviceLanes {
   using Work = std::function<void(Lane&)>;
 
   /// `callers` is how many threads will call run(). Throws DeviceError.
-  DeviceLanes(ocl::DeviceInfo info, int callers, const PlanOptions& options, MemoryLimits limits);
+  DeviceLanes(ocl::DeviceInfo info, int callers, PlanOptions options, MemoryLimits limits);
 
   ocl::Device& device() { return device_; }
   /// For reports, which outlive the device.
@@ -39,16 +42,42 @@ class DeviceLanes {
   /// Waits for a free lane, runs `work` on it, and passes on what it throws.
   void run(const Work& work);
 
+  /// What batches need to know of the device.
+  struct Batches {
+    Target target;
+    PlanOptions options;
+    /// The device memory that one may take, and that at which it takes no further image.
+    std::size_t most_bytes = 0;
+    std::size_t usual_bytes = 0;
+    DeviceCodec codec;
+    /// From check_codec(). A device with one gets no JPEG work.
+    std::optional<std::string> fault;
+  };
+  /// The first call checks the codec.
+  const Batches& batches();
+  /// True once, so that a job says once why its JPEGs stay on the CPU.
+  bool is_first_to_warn() { return !has_warned_.exchange(true); }
+  ocl::Trip new_trip() { return {info_->unified_memory ? nullptr : &device_, batches().usual_bytes}; }
+  void run_trip(const std::function<void(ocl::TripSite&)>& work);
+
  private:
   struct Request {
     const Work* work;
     std::promise<void> done;
   };
 
+  void run_on_lane(const Work& work);
   void serve(const std::stop_token& stop, Lane& lane);
 
   ocl::Device device_;
   std::shared_ptr<const ocl::DeviceInfo> info_ = std::make_shared<const ocl::DeviceInfo>(device_.info());
+  PlanOptions options_;
+  MemoryLimits limits_;
+  /// Whether the user has limited the memory, so that a lane keeps only what it used last.
+  bool is_limited_;
+  std::once_flag batches_checked_;
+  std::optional<Batches> batches_;
+  std::atomic<bool> has_warned_ = false;
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::deque<Request> requests_;

@@ -21,10 +21,12 @@ void FrameReport::add(const FrameReport& later) {
   }
   backend = later.backend;
   device = later.device;
+  if (later.decoded_on == RanOn::device) decoded_on = RanOn::device;
   strips = std::max(strips, later.strips);
   add_warnings(notes, later.notes);
   decode_seconds += later.decode_seconds;
   filter_seconds += later.filter_seconds;
+  wait_seconds += later.wait_seconds;
 }
 
 }  // namespace cvocl

@@ -40,11 +40,15 @@ struct FrameReport {
   std::shared_ptr<const ocl::DeviceInfo> device;
   /// For each step of the chain.
   std::vector<RanOn> stages;
+  /// For several frames: the device, if it decoded any.
+  RanOn decoded_on = RanOn::cpu;
   int strips = 1;
   std::vector<std::string> notes;
   double decode_seconds = 0;
   /// With transfers, but without waiting for the device to start or for a free lane.
   double filter_seconds = 0;
+  /// For a free lane.
+  double wait_seconds = 0;
 
   /// The names of the stages that umat or tuned left to the CPU.
   [[nodiscard]] std::set<std::string> stages_on_cpu(const ParsedChain& chain) const;

@@ -27,6 +27,8 @@ struct RunSettings {
   /// Whether a stage of umat or tuned that runs on the CPU is a DeviceError.
   bool strict = false;
   PlanOptions plan;
+  /// Where JPEG is decoded and encoded. None for `auto`.
+  std::optional<RanOn> codec_on;
   MemoryLimits limits;
   /// If set, it gives the plan's tuning for each device that starts.
   std::function<Tuning(const ocl::DeviceInfo&)> tuning_for;
@@ -38,6 +40,9 @@ struct RunSettings {
   int spare_workers = 0;
   /// Whether all workers use the first device, as frames that depend on each other must.
   bool one_device = false;
+
+  /// Whether a JPEG that the device cannot take is a DeviceError.
+  [[nodiscard]] bool insists_on_device_codec() const { return strict && codec_on == RanOn::device; }
 };
 
 }  // namespace cvocl

@@ -131,8 +131,9 @@ void Worker::run_on_device(Run& run) {
   take_outputs(run, true);
   const bool staged = settings_.transfers != Transfers::direct && !memory_.input().is_pinned() &&
                       !run.is_large && !lanes.info()->unified_memory;
+  Stopwatch clock;
   lanes.run([&](Lane& lane) {
-    const Stopwatch clock;
+    report.wait_seconds = clock.lap();
     const std::shared_ptr<GraphExecutor> executor = lane.executors.find({run.task.graph, report.backend});
     if (run.in_place && executor->is_whole()) {
       cv::Mat& output = run.ports.outputs[*run.in_place].host;
@@ -170,6 +171,18 @@ void Worker::run_on_device_or_cpu(Run& run) {
   run.result.report.notes.push_back("the device failed, so the CPU redid this image: " + cause);
 }
 
+const BackendChoice& Worker::wait_for_choice() {
+  if (devices_.is_starting()) pool_.cores().pass_during([&] { devices_.choice(); });
+  return devices_.choice();
+}
+
+DeviceLanes* Worker::lanes_for_batches() {
+  if (!wait_for_choice().codec_on_device) return nullptr;
+  DeviceLanes* lanes = devices_.lanes_for(index_);
+  // libjpeg-turbo is quicker than these kernels on the same cores.
+  return lanes->info()->type != "cpu" || settings_.codec_on == RanOn::device ? lanes : nullptr;
+}
+
 FrameResult Worker::filter(const FrameTask& task) {
   Run run(task, settings_);
   memory_.reserve(run.bytes, run.is_large, pool_.cores(), [&] { cpu_executors_.clear(); });
@@ -182,14 +195,13 @@ FrameResult Worker::filter(const FrameTask& task) {
   }
 
   pool_.call_in_spare();
-  if (devices_.is_starting()) pool_.cores().pass_during([&] { devices_.choice(); });
-  report.backend = task.backend.value_or(devices_.choice().backend);
+  report.backend = task.backend.value_or(wait_for_choice().backend);
   if (report.backend != Backend::cpu && devices_.lanes_for(index_) == nullptr) {
     throw DeviceError("this job runs without an OpenCL device: " + devices_.choice().reason);
   }
   report.backend == Backend::cpu ? run_on_cpu(run) : run_on_device_or_cpu(run);
   // The first frame is decoded while the device starts, and may be the only one.
-  may_pin_ = true;
+  may_pin_ = !devices_.is_starting();
   pool_.stop_calling_spares();
   if (settings_.strict) refuse_cpu_stages(run.graph.wiring->chain, report);
   return std::move(run.result);

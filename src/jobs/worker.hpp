@@ -13,13 +13,19 @@ class Worker {
   Worker(int index, const RunSettings& settings, WorkerPool& pool, DeviceSet& devices, FrameBudgets& budgets);
 
   [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] const RunSettings& settings() const { return settings_; }
   [[nodiscard]] bool is_spare() const { return pool_.is_spare(index_); }
 
   FrameResult filter(const FrameTask& task);
 
+  /// Waits for the devices to start. Null unless the job's JPEGs go to this worker's.
+  DeviceLanes* lanes_for_batches();
+  FairSemaphore& cores() { return pool_.cores(); }
+
  private:
   struct Run;
 
+  const BackendChoice& wait_for_choice();
   ocl::Device* device_to_pin_for();
   void take_outputs(Run& run, bool in_place);
   void execute(Run& run, GraphExecutor& executor);

@@ -3,7 +3,7 @@
 namespace cvocl::ocl {
 
 Launch::Launch(const Program& program, const char* name, cv::Size grid, cv::Size group)
-    : group_{std::size_t(group.width), std::size_t(group.height)} {
+    : group_{std::size_t(group.width), std::size_t(group.height), 1} {
   cl_int status = CL_SUCCESS;
   cl_kernel kernel = clCreateKernel(program.get(), name, &status);
   check(status, std::string("create the kernel ") + name);
@@ -16,15 +16,15 @@ Launch::Launch(const Program& program, const char* name, cv::Size pixels)
   std::array<std::size_t, 3> required{};
   clGetKernelWorkGroupInfo(kernel_.get(), current_device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                            sizeof required, required.data(), nullptr);
-  group_ = {required[0], required[1]};
+  group_ = {required[0], required[1], 1};
   cover(pixels);
 }
 
-void Launch::cover(cv::Size items) {
+void Launch::cover(cv::Size items, std::size_t depth) {
   const auto in_whole_groups = [](std::size_t count, std::size_t group) {
     return group == 0 ? count : (count + group - 1) / group * group;
   };
-  grid_ = {in_whole_groups(items.width, group_[0]), in_whole_groups(items.height, group_[1])};
+  grid_ = {in_whole_groups(items.width, group_[0]), in_whole_groups(items.height, group_[1]), depth};
 }
 
 void Launch::set_bytes(cl_uint index, const void* value, std::size_t size) {
@@ -32,7 +32,7 @@ void Launch::set_bytes(cl_uint index, const void* value, std::size_t size) {
 }
 
 void Launch::enqueue() const {
-  check(clEnqueueNDRangeKernel(current_queue(), kernel_.get(), 2, nullptr, grid_.data(),
+  check(clEnqueueNDRangeKernel(current_queue(), kernel_.get(), grid_[2] == 1 ? 2 : 3, nullptr, grid_.data(),
                                group_[0] == 0 ? nullptr : group_.data(), 0, nullptr, nullptr),
         "launch a kernel");
 }

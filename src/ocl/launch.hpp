@@ -32,16 +32,16 @@ class Launch {
               sizeof(T));  // NOLINT(bugprone-sizeof-expression): buffers are passed by handle
   }
 
-  /// Sets the grid to the whole groups that cover `items`.
-  void cover(cv::Size items);
+  /// Sets the grid to the whole groups that cover `items`, in `depth` layers.
+  void cover(cv::Size items, std::size_t depth = 1);
   void enqueue() const;
 
  private:
   void set_bytes(cl_uint index, const void* value, std::size_t size);
 
   Shared<cl_kernel> kernel_;
-  std::array<std::size_t, 2> grid_{};
-  std::array<std::size_t, 2> group_;
+  std::array<std::size_t, 3> grid_{};
+  std::array<std::size_t, 3> group_;
   cl_uint added_ = 0;
 };
 

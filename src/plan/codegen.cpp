@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "plan/description.hpp"
 #include "plan/layout.hpp"
-#include "plan/parameters.hpp"
 
 namespace cvocl {
 namespace {
@@ -30,7 +30,7 @@ Defines with_formats(Defines defines, const Shape& input, const Shape& output) {
 
 class Program {
  public:
-  Program(const Plan& plan, const Pass& pass) : plan_(plan), pass_(pass) {}
+  Program(const Plan& plan, const Pass& pass, Serves serves) : plan_(plan), pass_(pass), serves_(serves) {}
 
   std::string write() && {
     if (pass_.kernel.own_launch) {
@@ -41,6 +41,7 @@ class Program {
     write_configuration();
     write_parameter_lists();
     include(kernel_file("lib/base.cl"));
+    if (serves_ == Serves::batch) write_unpacking();
     write_hook("before_kernel", "in_size", pass_.before);
     write_hook("after_kernel", "out_size", pass_.after);
     write_kernel();
@@ -89,11 +90,49 @@ class Program {
         declarations += fmt::format(", global const uchar* restrict {0}, uint {0}_step", parameter.name);
         names += fmt::format(", {0}, {0}_step", parameter.name);
       } else {
-        declarations += fmt::format(", {} {}", parameter.argument->type, parameter.name);
+        declarations += fmt::format(", {} {}", type_of(*parameter.argument), parameter.name);
         names += ", " + parameter.name;
       }
     }
     define({{"PARAMS", declarations}, {"ARGS", names}});
+  }
+
+  /// A batch has all its tables in global memory.
+  [[nodiscard]] std::string type_of(const Argument& argument) const {
+    constexpr std::string_view kConstant = "constant ";
+    const bool moves = serves_ == Serves::batch && argument.type.starts_with(kConstant);
+    return moves ? "global const " + argument.type.substr(kConstant.size()) : argument.type;
+  }
+
+  /// UNPACK declares PARAMS from the description of the work-group's image.
+  void write_unpacking() {
+    include(kernel_file("lib/batch.cl"));
+    const std::vector<Parameter> parameters = parameters_of(pass_);
+    const DescriptionLayout layout = description_layout(parameters);
+    std::string unpack = fmt::format("UNPACK_HEAD({})", layout.bytes);
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const Argument& argument = *parameters[i].argument;
+      const char* form =
+          parameters[i].image ? " global const uchar* restrict {1} = batch_in + described(uint, {2});"
+                                " uint {1}_step = described(uint, {2} + 4);"
+          : std::holds_alternative<Argument::Bytes>(argument.value) ? " {0} {1} = described({0}, {2});"
+          : std::holds_alternative<Argument::Table>(argument.value)
+              ? " {0} {1} = ({0})(batch_in + described(uint, {2}));"
+              : " {0} {1} = ({0})(batch_scratch + described(uint, {2}));";
+      unpack += fmt::format(fmt::runtime(form), type_of(argument), parameters[i].name, layout.places[i]);
+    }
+    define({{"UNPACK", unpack}});
+  }
+
+  /// Only a kernel may declare local memory, so it cannot be a function that a batch's kernel calls. Its
+  /// first line is replaced instead.
+  void include_kernel(Source source) {
+    constexpr std::string_view kOpening = "KERNEL pass(PARAMS) {";
+    for (std::size_t at = 0;
+         serves_ == Serves::batch && (at = source.text.find(kOpening, at)) != std::string::npos;) {
+      source.text.replace(at, kOpening.size(), "KERNEL pass(BATCH_PARAMS) { UNPACK");
+    }
+    include(source);
   }
 
   [[nodiscard]] std::string call_of(const FusedPoint& point, const std::string& name) const {
@@ -158,20 +197,21 @@ class Program {
       define("TILE_ROWS", tile.rows);
       include(kernel_file("lib/tile.cl"));
     }
-    if (kernel.generate) include(kernel.generate(tiling));
-    for (const Source& source : kernel.sources) include(source);
+    if (kernel.generate) include_kernel(kernel.generate(tiling));
+    for (const Source& source : kernel.sources) include_kernel(source);
   }
 
   const Plan& plan_;
   const Pass& pass_;
+  Serves serves_;
   std::string text_;
   std::size_t points_written_ = 0;
 };
 
 }  // namespace
 
-std::string generate_source(const Plan& plan, const Pass& pass) {
-  return Program(plan, pass).write();
+std::string generate_source(const Plan& plan, const Pass& pass, Serves serves) {
+  return Program(plan, pass, serves).write();
 }
 
 std::string build_options(const Plan& plan, const Pass& pass) {

@@ -6,8 +6,11 @@
 
 namespace cvocl {
 
+/// Whether a launch has one image as its arguments, or many in a list: see plan/description.hpp.
+enum class Serves { one_image, batch };
+
 /// The whole OpenCL program of a pass. It depends on pixel types, radii and tiling, never on an image's size.
-std::string generate_source(const Plan& plan, const Pass& pass);
+std::string generate_source(const Plan& plan, const Pass& pass, Serves serves = Serves::one_image);
 
 /// The compiler options that go with that program.
 std::string build_options(const Plan& plan, const Pass& pass);

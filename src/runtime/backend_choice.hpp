@@ -19,6 +19,8 @@ struct JobOutline {
   bool device_named = false;
   /// The average image's size over that of the first.
   double relative_size = 1;
+  /// What libjpeg should take, over all cores, for the job's JPEG work that a device could do instead.
+  double codec_seconds = 0;
 };
 
 struct BackendChoice {
@@ -29,10 +31,17 @@ struct BackendChoice {
   bool automatic = false;
   /// Whether the CPU is to be preferred to a device that turns out not to be a GPU.
   bool only_with_gpu = false;
+  /// Whether JPEGs go to the device too. Unless the user asked for it, that holds only for a GPU.
+  bool codec_on_device = false;
 };
 
-/// `requested` is none for `auto`, which takes what should finish the whole job first.
-BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job);
+/// `requested` and `codec_on` are none for `auto`, which takes what should finish the whole job first.
+BackendChoice choose_backend(std::optional<Backend> requested, const JobOutline& job,
+                             std::optional<RanOn> codec_on = RanOn::cpu);
+
+/// For JobOutline::codec_seconds: one core's time for a file.
+double jpeg_decoding_seconds(const Shape& shape, std::size_t file_bytes);
+double jpeg_encoding_seconds(const Shape& shape);
 
 struct Machine {
   int cores = 1;

@@ -8,17 +8,10 @@
 #include "ocl/memory.hpp"
 #include "ocl/staging.hpp"
 #include "plan/codegen.hpp"
-#include "plan/parameters.hpp"
+#include "plan/description.hpp"
 
 namespace cvocl {
 namespace {
-
-/// `Region` of kernels/lib/base.cl, which is each pass's first parameter.
-struct DeviceRegion {
-  Region region;
-  FrameTime time;
-};
-static_assert(sizeof(DeviceRegion) == 6 * sizeof(cl_int));
 
 ocl::Shared<cl_command_queue> retained(cl_command_queue queue) {
   clRetainCommandQueue(queue);
@@ -125,12 +118,13 @@ void TunedExecutor::compute(FrameTime time, const Region& region) {
     std::get<ocl::Launch>(launches_[argument.launch]).set(argument.index, rows_of(argument.image).buffer);
   }
   for (const auto& [buffer, bytes] : zeroed_) ocl::clear(buffer, bytes);
-  for (auto& any : launches_) {
-    if (auto* launch = std::get_if<ocl::Launch>(&any)) {
-      launch->set(0, DeviceRegion{region, time});
+  for (std::size_t pass = 0; pass < launches_.size(); ++pass) {
+    if (auto* launch = std::get_if<ocl::Launch>(&launches_[pass])) {
+      launch->set(0, DeviceRegion{region.first_row, region.missing_rows, region.own_top, region.own_end, time,
+                                  groups_of(plan_.passes[pass])});
       launch->enqueue();
     } else {
-      std::get<Enqueue>(any)(time);
+      std::get<Enqueue>(launches_[pass])(time);
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "tools/json.hpp"
 
+#include "jobs/files/time_spent.hpp"
+
 namespace cvocl::tools {
 
 std::string json_text(const Json& json, int indent) {
@@ -78,6 +80,12 @@ Json json_of(const ocl::PlatformInfo& platform, std::optional<int> default_devic
   }
   return {{"name", platform.name},       {"vendor", platform.vendor},         {"version", platform.version},
           {"profile", platform.profile}, {"extensions", platform.extensions}, {"devices", devices}};
+}
+
+Json shares_json(const TimeSpent& time) {
+  return {{"decode", time.share(time.decode)},
+          {"device", time.share(time.filter)},
+          {"encode", time.share(time.encode)}};
 }
 
 }  // namespace cvocl::tools

@@ -11,6 +11,10 @@
 #include "ocl/devices.hpp"
 #include "tools/statistics.hpp"
 
+namespace cvocl {
+struct TimeSpent;
+}
+
 namespace cvocl::tools {
 
 using Json = nlohmann::ordered_json;
@@ -40,5 +44,6 @@ Json json_of(const Difference& difference);
 Json json_of(const ocl::DeviceInfo& device);
 /// Everything that is known of a platform and its devices.
 Json json_of(const ocl::PlatformInfo& platform, std::optional<int> default_device);
+Json shares_json(const TimeSpent& time);
 
 }  // namespace cvocl::tools

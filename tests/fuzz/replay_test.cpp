@@ -9,7 +9,7 @@ namespace cvocl::fuzz {
 namespace {
 
 TEST(FuzzSeeds, AreAcceptedUnlessNamedRefused) {
-  for (const std::string target : {"chain", "template", "kernel", "cube", "matrix", "tuning"}) {
+  for (const std::string target : {"chain", "template", "kernel", "cube", "matrix", "tuning", "jpeg"}) {
     int seeds = 0;
     for (const auto& seed : std::filesystem::directory_iterator("tests/fuzz/seeds/" + target)) {
       SCOPED_TRACE(seed.path());

@@ -8,6 +8,7 @@
 #include <opencv2/core.hpp>
 #include <regex>
 
+#include "codecs/jpeg/scan.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "filters/common/cube_file.hpp"
@@ -362,13 +363,37 @@ Verdict tuning_target(const std::string& input) {
   return accepted;
 }
 
+/// All that the host does with a file for the device's decoder.
+Verdict jpeg_target(const std::string& input) {
+  // With no spare capacity, so that the sanitizer sees a read past the end.
+  const std::vector<unsigned char> file(input.begin(), input.end());
+  const auto parsed = jpeg::parse_header(file);
+  const auto* header = std::get_if<jpeg::Header>(&parsed);
+  if (header == nullptr) return refused;
+  require(header->blocks_per_mcu() <= 10, "an MCU fits the kernels' bit fields");
+  require(header->blocks() <= 4 * header->scan.size(), "a small file cannot ask for much memory");
+  std::vector<unsigned char> scan(header->scan.size() + jpeg::kScanPadding);
+  const auto pieces = jpeg::unstuff(*header, scan.data());
+  if (!pieces) return refused;
+  require(pieces->back().first_byte <= header->scan.size(), "the pieces end within the scan");
+  for (std::size_t i = 1; i < pieces->size(); ++i)
+    require((*pieces)[i].first_byte - (*pieces)[i - 1].first_byte - 1 < jpeg::kPieceBytes,
+            "no piece is empty or long");
+  const std::vector<jpeg::PieceStates> all_wrong(pieces->size(), {.entry = ~0U});
+  for (const std::uint32_t state : jpeg::true_entries(*header, all_wrong.data()))
+    require(state % 256 < 32 && int(state >> 16) < header->blocks_per_mcu(),
+            "a state is one that kernels take");
+  return accepted;
+}
+
 }  // namespace
 
 Verdict run(std::string_view target, const std::string& input) {
   static const std::map<std::string_view, Verdict (*)(const std::string&)> kTargets{
       {"chain", chain_target}, {"template", template_target}, {"kernel", kernel_target},
-      {"cube", cube_target},   {"matrix", matrix_target},     {"tuning", tuning_target}};
-  require(kTargets.contains(target), "the target is chain, template, kernel, cube, matrix or tuning");
+      {"cube", cube_target},   {"matrix", matrix_target},     {"tuning", tuning_target},
+      {"jpeg", jpeg_target}};
+  require(kTargets.contains(target), "the target is chain, template, kernel, cube, matrix, tuning or jpeg");
   const InFolder inside;
   return kTargets.at(target)(input);
 }

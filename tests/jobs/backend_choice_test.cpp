@@ -60,7 +60,8 @@ TEST(BackendChoice, ASmallFirstImageDoesNotSpeakForTheFolder) {
     write_still(task.input, cv::Mat::zeros(10, queue.empty() ? 10 : 130, CV_8UC3));
     queue.push_back(&task);
   }
-  EXPECT_DOUBLE_EQ(relative_size(queue, {10, 10, 3}, {}), 10);
+  const FileJob copy{.recipe = std::make_shared<const Recipe>(parse_chain("copy"))};
+  EXPECT_DOUBLE_EQ(outline_stills(copy, queue, tasks[0], StillReader(tasks[0].input)).relative_size, 10);
 
   JobOutline job = job_of("median:9", {256, 256}, 50);
   const CpuCost cost{.work = 0.01, .serial_work = 0.01};

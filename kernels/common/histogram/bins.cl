@@ -3,9 +3,8 @@
 //
 // A kernel with several jobs (bands of rows, or tiles) gives each to a whole work-group, whatever its shape.
 
-#define FOR_EACH_JOB(job, count)                                                          \
-  for (int job = get_group_id(1) * get_num_groups(0) + get_group_id(0); job < (count); \
-       job += get_num_groups(0) * get_num_groups(1))
+#define FOR_EACH_JOB(job, count) \
+  for (int job = get_group_id(1) * region.groups_x + get_group_id(0); job < (count); job += region.groups_x * region.groups_y)
 
 // The bins that a work-item takes when its group goes through one histogram.
 #define BINS_PER_ITEM ((BINS + GROUP_SIZE - 1) / GROUP_SIZE)

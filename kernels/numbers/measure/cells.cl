@@ -5,7 +5,7 @@
 //   below FIRST_GREATEST    a float and what its rounding lost, added
 //   the rest                pairs of uints, of which the greater stay
 
-#define FOR_EACH_PART(part) for (int part = get_group_id(1); part < parts; part += get_num_groups(1))
+#define FOR_EACH_PART(part) for (int part = get_group_id(1); part < parts; part += region.groups_y)
 
 // Knuth's two-sum.
 INLINE float2 plus_real(float2 sum, float term) {

@@ -62,7 +62,7 @@ class Doctor {
  public:
   explicit Doctor(const Options& options) : options_(options), chains_(options.inputs) {
     for (const std::string& chain : chains_) parse_chain(chain);
-    if (chains_.empty() && !options.no_check) chains_ = tools::every_filter(folder_.emplace().path());
+    if (chains_.empty() && !options.no_check) chains_ = tools::every_check(folder_.emplace().path());
   }
 
   ExitStatus run() {

@@ -87,7 +87,7 @@ void outline(const Options& options, const FileJob& job, Explanation& result) {
   } else {
     result.job =
         outline_stills(job, stills_to_filter(tasks), tasks.front(), StillReader(result.task.input, job.read));
-    result.choice = choose_backend(job.run.backend, result.job);
+    result.choice = choose_backend(job.run.backend, result.job, job.run.codec_on);
   }
 }
 
@@ -175,6 +175,7 @@ tools::Json json_of(const Options& options, const Explanation& result) {
                        {"frames", tools::or_null(result.job.frames)},
                        {"backend", to_string(result.choice.backend)},
                        {"reason", result.choice.reason},
+                       {"codec_on", to_string(result.choice.codec_on_device ? RanOn::device : RanOn::cpu)},
                        {"device", result.device ? tools::json_of(*result.device) : tools::Json()},
                        {"device_bytes", result.device_bytes},
                        {"notes", result.notes},
@@ -204,6 +205,7 @@ std::string text_of(const Options& options, const Explanation& result) {
                                  to_string(result.job.graph->input()));
   text += wrapped(
       fmt::format("It would run on {}: {}.", to_string(result.choice.backend), result.choice.reason), "");
+  if (result.choice.codec_on_device) text += "\nThe device would decode and encode JPEG too.";
   const std::size_t count = result.launches.size();
   const bool shows_graph = !is_straight(*result.job.graph->wiring) || !options.output.empty();
   text += "\n" + (shows_graph ? graph_text(graph_json(result.phases, result.task)) : "");

@@ -34,7 +34,11 @@ std::string table_of(const tools::JobRace& race) {
                    ? ""
                    : fmt::format("{} ran on the CPU", fmt::join(row.stages_on_cpu, ", "))});
   }
-  return table.text("");
+  std::string text = table.text("") + "\nwhere the time went\n";
+  for (const tools::JobRow& row : race.rows) {
+    if (row.ran()) text += fmt::format("{:<9}{}\n", to_string(row.backend), row.time.text());
+  }
+  return text;
 }
 
 /// Every backend can write a job's one plain output in its turn. Anything more is written once, afterwards.

@@ -30,6 +30,7 @@ std::string label_of(const ParsedChain& chain) {
 RunSettings run_settings(const Options& options) {
   RunSettings settings{options.backend, options.device, options.strict, {.fuse = !options.no_fuse}};
   if (options.max_device_memory) settings.limits.total = *options.max_device_memory;
+  settings.codec_on = options.codec_on;
   settings.tuning_for = stored_tuning;
   return settings;
 }

@@ -60,9 +60,7 @@ void tell(std::string_view text, bool stdout_is_taken) {
 void JobSummary::add_done(const FileTask& task, const FileResult& result) {
   const FrameReport& report = result.report;
   ++counts_["done"];
-  decode_seconds_ += report.decode_seconds;
-  filter_seconds_ += report.filter_seconds;
-  encode_seconds_ += result.encode_seconds;
+  time_.add(result);
   Place& place = places_[report.device != nullptr ? report.device->index : -1];
   place = {report.device != nullptr ? report.device->name : "the CPU", report.backend, place.files + 1};
   stages_on_cpu_.merge(report.stages_on_cpu(recipe_->chain()));
@@ -77,6 +75,8 @@ void JobSummary::add_done(const FileTask& task, const FileResult& result) {
                  {"backend", to_string(report.backend)},
                  {"device_index", report.device != nullptr ? Json(report.device->index) : Json()},
                  {"stages", stages_json(recipe_->chain(), report)},
+                 {"decoded_on", to_string(result.report.decoded_on)},
+                 {"encoded_on", to_string(result.encoded_on)},
                  {"strips", report.strips},
                  {"warnings", result.warnings}});
   if (result.video) record["frames"] = result.video->frames;
@@ -114,18 +114,12 @@ std::string JobSummary::text(double seconds) const {
       fmt::format("{} done, {} skipped, {} failed", count("done"), count("skipped"), count("failed"));
   if (count("interrupted") > 0) text += fmt::format(", {} left", count("interrupted"));
   if (count("done") == 0) return text + "\n";
-  const double percent = 100 / (decode_seconds_ + filter_seconds_ + encode_seconds_);
-  const bool on_device = places_.rbegin()->first >= 0;
-  return text +
-         fmt::format(
-             " in {:.2f} s, {:.1f} images/s, on {}\ntime: decode {:.0f}%, {} {:.0f}%, encode {:.0f}%\n",
-             seconds, count("done") / seconds, place(), decode_seconds_ * percent,
-             on_device ? "device" : "filter", filter_seconds_ * percent, encode_seconds_ * percent);
+  return text + fmt::format(" in {:.2f} s, {:.1f} images/s, on {}\ntime: {}\n", seconds,
+                            count("done") / seconds, place(), time_.text());
 }
 
 void JobSummary::print_json(const std::optional<BackendChoice>& choice, double seconds,
                             const Totals& totals) {
-  const double busy = std::max(decode_seconds_ + filter_seconds_ + encode_seconds_, 1e-9);
   Json devices = Json::array();
   for (const auto& [index, place] : places_) {
     if (index >= 0) devices.push_back({{"index", index}, {"name", place.name}, {"files", place.files}});
@@ -139,10 +133,7 @@ void JobSummary::print_json(const std::optional<BackendChoice>& choice, double s
             {"failed", count("failed")},
             {"seconds", seconds},
             {"images_per_second", count("done") > 0 ? count("done") / seconds : 0},
-            {"time_share",
-             {{"decode", decode_seconds_ / busy},
-              {"device", filter_seconds_ / busy},
-              {"encode", encode_seconds_ / busy}}}};
+            {"time_share", tools::shares_json(time_)}};
   for (const char* status : {"planned", "interrupted"}) {
     if (count(status) > 0) head[status] = count(status);
   }

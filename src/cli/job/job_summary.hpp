@@ -9,6 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "cli/job/totals.hpp"
+#include "jobs/files/time_spent.hpp"
 
 namespace cvocl::cli {
 
@@ -57,9 +58,7 @@ class JobSummary {
   std::map<int, Place> places_;
   /// Of umat or tuned.
   std::set<std::string> stages_on_cpu_;
-  double decode_seconds_ = 0;
-  double filter_seconds_ = 0;
-  double encode_seconds_ = 0;
+  TimeSpent time_;
   /// As text, which takes a fraction of the memory of parsed JSON.
   std::vector<std::string> records_;
 };

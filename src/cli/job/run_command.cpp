@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "cli/commands.hpp"
 #include "cli/compare/compare_command.hpp"
@@ -147,6 +146,7 @@ class FileRun {
     add_rows(task, result.rows, totals_);
     if (options_.verbose || !result.warnings.empty()) progress_.erase();
     log_warnings(task.input, result.warnings);
+    if (!result.left_to_cpu.empty()) log_detail(fmt::format("{}: {}", task.input, result.left_to_cpu));
     if (const std::string reason = reason_for_no_output(job_.chain(), result); !reason.empty())
       return skipped(task, reason);
     summary_.add_done(task, result);
@@ -189,9 +189,6 @@ ExitStatus run_on_files(const Options& options) {
   // One image has nothing to wind up, so there Ctrl-C keeps its immediate effect.
   const InterruptScope interrupts(batch ? InterruptScope::Mode::finish : InterruptScope::Mode::exit);
   if (options.compare && !batch) return compare_command(options);
-  // Codecs set the pace of stills, so one hardware queue serves. NVIDIA's default of eight takes an H200
-  // about 0.1 s longer to open and close.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   const std::vector<FileTask> tasks = plan_job(request, job);
   if (options.dry_run) return show_plan(options, job, request.table, tasks);
   if (options.compare) return compare_on_folder(options, job, tasks);

@@ -50,6 +50,7 @@ Json document_of(const ParsedChain& chain, const FileTask& task, const FileResul
                 {"backend", video.frames > 0 ? Json(to_string(report.backend)) : Json()},
                 {"device", report.device != nullptr ? tools::json_of(*report.device) : Json()},
                 {"stages", stages_json(chain, report)},
+                {"decoded_on", to_string(report.decoded_on)},
                 {"warnings", result.warnings}};
   if (result.failure) document["error"] = failure_message(result.failure);
   return document;

@@ -60,6 +60,13 @@ auto amount_by(int step) {
   return [=](const std::string& name, const std::string& text) { return parse_amount(name, text, step); };
 }
 
+std::optional<RanOn> as_codec_place(const std::string& name, const std::string& text) {
+  if (text == "gpu") throw UsageError(name + " takes auto|cpu|device; for the GPU, write device");
+  Param::choice(name, {"auto", "cpu", "device"}, "").check(text);
+  if (text == "auto") return std::nullopt;
+  return text == "cpu" ? RanOn::cpu : RanOn::device;
+}
+
 std::optional<Backend> as_backend(const std::string& name, const std::string& text) {
   // The nearest spelling would be "cpu", the opposite of what was meant.
   if (text == "gpu") throw UsageError(name + " takes auto|cpu|umat|tuned; for the GPU, write --device gpu");
@@ -142,7 +149,9 @@ std::vector<OptionGroup> make_option_table() {
        {value("--backend", "auto|cpu|umat|tuned", &O::backend, as_backend,
               "OpenCV without OpenCL, OpenCV with it, or cvocl's kernels"),
         flag("--no-opencl", &O::no_opencl, "--backend cpu, and load no driver"), device,
-        flag("--strict", &O::strict, "Fail if a stage of umat or tuned would run on the CPU"),
+        value("--codec-on", "auto|cpu|device", &O::codec_on, as_codec_place,
+              "Where JPEG is decoded and encoded"),
+        flag("--strict", &O::strict, "Fail if work meant for the device would run on the CPU"),
         flag("--no-fuse", &O::no_fuse, "One launch for each stage"),
         value("--max-device-memory", "SIZE", &O::max_device_memory, amount_by(1024),
               "Cut images into strips to stay under SIZE, such as 64M")}},

@@ -38,6 +38,8 @@ struct Options {
   bool no_opencl = false;
   /// For ocl::select_devices: --device, or else CVOCL_DEVICE.
   std::string device;
+  /// None for `auto`.
+  std::optional<RanOn> codec_on;
   bool strict = false;
   bool no_fuse = false;
   std::optional<std::size_t> max_device_memory;

@@ -56,7 +56,7 @@ struct Destination : jpeg_destination_mgr {
   static constexpr std::size_t kBlockBytes = 1 << 20;
   using Block = std::array<JOCTET, kBlockBytes>;
 
-  explicit Destination(OutputFile& output) : jpeg_destination_mgr{}, file(output) {
+  explicit Destination(const ByteSink& output) : jpeg_destination_mgr{}, sink(output) {
     init_destination = [](j_compress_ptr codec) { of(codec).flush(0); };
     empty_output_buffer = [](j_compress_ptr codec) -> boolean {
       of(codec).flush(kBlockBytes);
@@ -67,12 +67,12 @@ struct Destination : jpeg_destination_mgr {
 
   static Destination& of(j_compress_ptr codec) { return *static_cast<Destination*>(codec->dest); }
   void flush(std::size_t bytes) {
-    file.write(block->data(), bytes);
+    sink({reinterpret_cast<const char*>(block->data()), bytes});
     next_output_byte = block->data();
     free_in_buffer = kBlockBytes;
   }
 
-  OutputFile& file;
+  const ByteSink& sink;
   std::unique_ptr<Block> block = std::make_unique_for_overwrite<Block>();
 };
 
@@ -168,9 +168,9 @@ std::string resized_jpeg_model(std::string model, cv::Size size) {
 }
 
 void write_jpeg(const Shape& shape, const Bands& bands, const std::string& segments, int quality,
-                OutputFile& file) {
+                const ByteSink& sink) {
   LibjpegErrors errors;
-  Destination destination(file);
+  Destination destination(sink);
   jpeg_compress_struct codec{};
   codec.err = &errors;
   jpeg_create_compress(&codec);

@@ -10,7 +10,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "io/output_file.hpp"
 #include "io/still/libvips.hpp"
 
 namespace cvocl {
@@ -57,8 +56,10 @@ std::string resized_jpeg_model(std::string model, cv::Size size);
 /// Hands each band of an image's rows to a function, from the top down.
 using Bands = std::function<void(const std::function<void(cv::Mat band, int top)>&)>;
 
-/// `shape` is 8-bit gray or RGB. Throws JpegError, IoError or what `bands` throws.
+using ByteSink = std::function<void(std::string_view)>;
+
+/// `shape` is 8-bit gray or RGB. Throws JpegError, or what `bands` and `sink` throw.
 void write_jpeg(const Shape& shape, const Bands& bands, const std::string& segments, int quality,
-                OutputFile& file);
+                const ByteSink& sink);
 
 }  // namespace cvocl

@@ -93,6 +93,10 @@ bool suits_libdeflate(const StillFormat& format, const Shape& shape) {
   return format.name == "PNG" && shape.bytes() <= kMostBytesForLibdeflate;
 }
 
+ByteSink sink_into(OutputFile& file) {
+  return [&file](std::string_view bytes) { file.write(bytes.data(), bytes.size()); };
+}
+
 void encode(const VImage& image, const StillFormat& format, const WriteOptions& options, OutputFile& file) {
   const Shape shape = shape_of(image);
   if (suits_libdeflate(format, shape)) {
@@ -104,7 +108,7 @@ void encode(const VImage& image, const StillFormat& format, const WriteOptions& 
   if (format.name == "JPEG") {
     return write_jpeg(
         shape, [&](const auto& take) { for_each_band(image, 0, shape.height, take); },
-        resized_jpeg_model(jpeg_model(image, options.strip), shape.size()), options.quality, file);
+        resized_jpeg_model(jpeg_model(image, options.strip), shape.size()), options.quality, sink_into(file));
   }
   if (std::string_view(format.saver).ends_with("_buffer")) {
     VipsBlob* blob = nullptr;
@@ -197,7 +201,7 @@ Warnings write_still(const std::string& path, std::span<const cv::Mat> pages, co
     const Shape shape = Shape::of(pages.front());
     if (const auto segments =
             format.name == "JPEG" ? jpeg_segments(shape, metadata, options) : std::nullopt) {
-      write_jpeg(shape, bands_of(pages.front()), *segments, options.quality, file);
+      write_jpeg(shape, bands_of(pages.front()), *segments, options.quality, sink_into(file));
     } else if (const auto model = suits_libdeflate(format, shape) ? model_of(format, shape, metadata, options)
                                                                   : std::nullopt) {
       write_png(pages.front(), *model, file);

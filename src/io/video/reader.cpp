@@ -23,7 +23,26 @@ std::int64_t length_of(const AVFrame& picture) {
 
 }  // namespace
 
-Reader::Reader(const VideoReadRequest& request) : demuxer_(request), model_(av_frame_alloc()) {
+/// For the MJPEG frames whose planes are wanted after all. Any thread may use it.
+struct Reader::LateDecoder {
+  Picture decode(const std::vector<unsigned char>& jpeg) {
+    const Packet packet(av_packet_alloc());
+    check(av_new_packet(packet.get(), static_cast<int>(jpeg.size())), action);
+    std::ranges::copy(jpeg, packet->data);
+    Picture picture(av_frame_alloc());
+    const std::scoped_lock lock(mutex);
+    check(avcodec_send_packet(decoder.get(), packet.get()), action);
+    check(avcodec_receive_frame(decoder.get(), picture.get()), action);
+    return picture;
+  }
+
+  std::string action;
+  Codec decoder;
+  std::mutex mutex;
+};
+
+Reader::Reader(const VideoReadRequest& request)
+    : demuxer_(request), is_plain_jpeg_(request.is_plain_jpeg), model_(av_frame_alloc()) {
   AVStream& stream = demuxer_.video();
   AVFormatContext& context = demuxer_.context();
   const auto refuse_if_large = [&](std::uint64_t width, std::uint64_t height) {
@@ -34,28 +53,52 @@ Reader::Reader(const VideoReadRequest& request) : demuxer_(request), model_(av_f
   refuse_if_large(stream.codecpar->width, stream.codecpar->height);
   // Each decoding thread holds a frame back, which a camera would show as lag.
   decoder_ = open_decoder(stream, demuxer_.is_camera() ? 1 : 0, demuxer_.action());
-  first_ = decode();
-  if (!first_) throw IoError(demuxer_.action() + ": it holds no frame that can be decoded");
-  refuse_if_large(first_->width, first_->height);
-  av_frame_copy_props(model_.get(), first_.get());
-  model_->format = first_->format;
+  first_ = read();
+  AVFrame* first = first_.picture.get();
+  if (first == nullptr) throw IoError(demuxer_.action() + ": it holds no frame that can be decoded");
+  refuse_if_large(first->width, first->height);
+  av_frame_copy_props(model_.get(), first);
+  model_->format = first->format;
 
   frame_rate_ =
       demuxer_.is_camera() ? stream.avg_frame_rate : av_guess_frame_rate(&context, &stream, nullptr);
   if (frame_rate_.num <= 0 || frame_rate_.den <= 0) frame_rate_ = {30, 1};
-  pixel_aspect_ = av_guess_sample_aspect_ratio(&context, &stream, first_.get());
-  facts_ = {layout_for(*first_), av_q2d(frame_rate_)};
+  pixel_aspect_ = av_guess_sample_aspect_ratio(&context, &stream, first);
+  facts_ = {layout_for(*first), av_q2d(frame_rate_)};
   if (stream.nb_frames > 0) {
     facts_.frames = stream.nb_frames;
   } else if (context.duration > 0) {
     facts_.frames = std::llround(facts_.fps * context.duration / AV_TIME_BASE);
   }
   read_orientation();
+  look_for_jpeg_frames();
+}
+
+JpegBytes Reader::plain_jpeg(const AVPacket& packet) const {
+  const std::span<const unsigned char> bytes(packet.data, packet.size);
+  if (!is_plain_jpeg_(bytes, facts_.layout.picture)) return nullptr;
+  // A copy, since a camera's packet is one of its driver's few buffers.
+  return std::make_shared<const std::vector<unsigned char>>(bytes.begin(), bytes.end());
+}
+
+void Reader::look_for_jpeg_frames() {
+  if (decoder_->codec_id != AV_CODEC_ID_MJPEG || !is_plain_jpeg_ || !packet_) return;
+  // A container or a comment can state other colours than a JPEG file has.
+  const std::optional<YuvFormat>& yuv = facts_.layout.yuv;
+  const AVColorSpace matrix = model_->colorspace;
+  if (yuv && (!yuv->full_range || (matrix != AVCOL_SPC_BT470BG && matrix != AVCOL_SPC_UNSPECIFIED))) return;
+  first_.jpeg = plain_jpeg(*packet_);
+  if (!first_.jpeg) return;
+  facts_.has_jpeg_frames = true;
+  late_decoder_ = std::make_shared<LateDecoder>();
+  late_decoder_->action = demuxer_.action();
+  late_decoder_->decoder = open_decoder(demuxer_.video(), 1, demuxer_.action());
 }
 
 void Reader::read_orientation() {
   const uint8_t* stored = av_stream_get_side_data(&demuxer_.video(), AV_PKT_DATA_DISPLAYMATRIX, nullptr);
-  if (const AVFrameSideData* own = av_frame_get_side_data(first_.get(), AV_FRAME_DATA_DISPLAYMATRIX)) {
+  if (const AVFrameSideData* own =
+          av_frame_get_side_data(first_.picture.get(), AV_FRAME_DATA_DISPLAYMATRIX)) {
     stored = own->data;
   }
   if (stored == nullptr) return;
@@ -68,34 +111,45 @@ void Reader::read_orientation() {
   if (std::isfinite(anticlockwise)) facts_.degrees = static_cast<int>(360 - std::lround(anticlockwise)) % 360;
 }
 
-Picture Reader::decode() {
+Reader::Stored Reader::read() {
   Picture picture(av_frame_alloc());
   while (true) {
     int result = avcodec_receive_frame(decoder_.get(), picture.get());
     if (result >= 0) {
       last_was_damaged_ = picture->decode_error_flags != 0;
       damaged_ += last_was_damaged_ ? 1 : 0;
-      return picture;
+      const std::int64_t ticks = picture->best_effort_timestamp;
+      const std::int64_t length = length_of(*picture);
+      return {std::move(picture), nullptr, ticks, length};
     }
     if (result == AVERROR_EOF) break;
-    if (result == AVERROR(EAGAIN)) result = avcodec_send_packet(decoder_.get(), demuxer_.next_video().get());
+    if (result == AVERROR(EAGAIN)) {
+      packet_.reset();
+      packet_ = demuxer_.next_video();
+      if (const JpegBytes jpeg = facts_.has_jpeg_frames && packet_ ? plain_jpeg(*packet_) : nullptr) {
+        last_was_damaged_ = false;
+        return {nullptr, jpeg, packet_->pts != AV_NOPTS_VALUE ? packet_->pts : packet_->dts,
+                packet_->duration};
+      }
+      result = avcodec_send_packet(decoder_.get(), packet_.get());
+    }
     if (result == AVERROR(ENOMEM)) check(result, demuxer_.action());
     // A recording may start between key frames, which is no damage.
     if (result < 0 && frames_ > 0) ++damaged_, last_was_damaged_ = true;
   }
   std::string fault = demuxer_.fault();
   if (fault.empty() && last_was_damaged_ && !demuxer_.is_camera()) fault = "its end is damaged or cut short";
-  if (fault.empty()) return nullptr;
+  if (fault.empty()) return {};
   throw IoError(fmt::format("{} beyond frame {}: {}", demuxer_.action(), frames_, fault));
 }
 
-Stamp Reader::stamp(const AVFrame& picture) {
+Stamp Reader::stamp(const Stored& frame) {
   const AVRational time_base = demuxer_.video().time_base;
   const std::int64_t usual = std::max<std::int64_t>(1, av_rescale_q(1, av_inv_q(frame_rate_), time_base));
   const std::int64_t expected = frames_ == 0 ? 0 : previous_.ticks + previous_.length_ticks;
-  const std::int64_t stated = picture.best_effort_timestamp;
+  const std::int64_t stated = frame.ticks;
   Stamp stamp{stated == AV_NOPTS_VALUE ? expected : stated + rejoin_,
-              length_of(picture) > 0 ? length_of(picture) : usual};
+              frame.length_ticks > 0 ? frame.length_ticks : usual};
   if (frames_ == 0) {
     first_ticks_ = stamp.ticks;
   } else if ((previous_.ticks - stamp.ticks) * av_q2d(time_base) > 1) {
@@ -114,19 +168,22 @@ Stamp Reader::stamp(const AVFrame& picture) {
 }
 
 std::optional<Frame> Reader::next() {
-  const std::shared_ptr<AVFrame> picture = first_ ? std::move(first_) : decode();
-  if (!picture) return std::nullopt;
+  Stored frame = first_.picture ? std::move(first_) : read();
+  if (!frame.picture && !frame.jpeg) return std::nullopt;
+  const Stamp when = stamp(frame);
+  const std::shared_ptr<AVFrame> picture = std::move(frame.picture);
   const PixelLayout& layout = facts_.layout;
-  resized_ |= cv::Size(picture->width, picture->height) != layout.picture.size();
-  const Stamp when = stamp(*picture);
+  resized_ |= picture && cv::Size(picture->width, picture->height) != layout.picture.size();
   return Frame{stored_shape(layout),
                {frames_++ + demuxer_.passed_over(), static_cast<float>(when.seconds)},
-               [picture, layout, matrix = model_->colorspace](cv::Mat& pixels) {
+               [picture, jpeg = frame.jpeg, late = late_decoder_, layout,
+                matrix = model_->colorspace](cv::Mat& pixels) {
                  const Picture view = view_of(pixels, layout);
                  view->colorspace = matrix;
-                 convert(*picture, *view);
+                 convert(picture ? *picture : *late->decode(*jpeg), *view);
                },
-               when};
+               when,
+               frame.jpeg};
 }
 
 Warnings Reader::warnings() const {

@@ -20,14 +20,29 @@ class Reader final : public VideoReader {
   [[nodiscard]] AVRational pixel_aspect() const { return pixel_aspect_; }
 
  private:
-  /// Null at the end.
-  Picture decode();
+  /// A frame that is decoded, or one of MJPEG that is left for later. At the end it has neither.
+  struct Stored {
+    Picture picture;
+    JpegBytes jpeg;
+    /// Its timestamp and its length.
+    std::int64_t ticks = 0;
+    std::int64_t length_ticks = 0;
+  };
+  struct LateDecoder;
+
+  Stored read();
+  [[nodiscard]] JpegBytes plain_jpeg(const AVPacket& packet) const;
+  void look_for_jpeg_frames();
   void read_orientation();
-  Stamp stamp(const AVFrame& picture);
+  Stamp stamp(const Stored& frame);
 
   Demuxer demuxer_;
   Codec decoder_;
-  Picture first_;
+  decltype(VideoReadRequest::is_plain_jpeg) is_plain_jpeg_;
+  std::shared_ptr<LateDecoder> late_decoder_;
+  /// The last that the decoder was given.
+  Packet packet_;
+  Stored first_;
   Picture model_;
   VideoFacts facts_;
   AVRational frame_rate_{};

@@ -55,6 +55,10 @@ struct FileResult {
   /// Of all pages together.
   FrameReport report;
   double encode_seconds = 0;
+  /// The device only if it made all the JPEGs that were written, and there is one.
+  RanOn encoded_on = RanOn::cpu;
+  /// Why the device did not take a JPEG of this file, in a job where it takes others.
+  std::string left_to_cpu;
   std::optional<VideoResult> video;
   /// The names of the files that were written, with the fields of pages and frames open.
   std::vector<std::string> written;

@@ -3,9 +3,34 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "codecs/jpeg/header.hpp"
+#include "jobs/files/still_outputs.hpp"
 #include "jobs/sequence.hpp"
 
 namespace cvocl {
+namespace {
+
+/// One file's share of JobOutline::codec_seconds. `graph` is that of an image which this one is `size` times.
+double codec_seconds(const FileJob& job, const FileTask& task, const StillReader& reader, const Graph& graph,
+                     double size) {
+  if (reader.page_count() > 1 || !graph.wiring->carried.empty()) return 0;
+  double seconds = 0;
+  const std::optional<StoredJpeg> stored = job.fast_shrink ? std::nullopt : reader.stored_jpeg();
+  if (stored && std::holds_alternative<jpeg::Header>(jpeg::parse_header(stored->bytes)))
+    seconds += jpeg_decoding_seconds(reader.shape(), stored->bytes.size());
+  const StillOutputs outputs(job, task, {}, &reader.format());
+  for (const Graph::Output& output : graph.outputs) {
+    const Shape& shape = graph.shapes[output.value];
+    for (const std::size_t index : output.results) {
+      const StillFormat* format = index < task.outputs.size() ? outputs.written_format(index) : nullptr;
+      if (format != nullptr && format->name == "JPEG" && shape.depth == Depth::u8 && !shape.has_alpha())
+        seconds += jpeg_encoding_seconds(shape) * (shape.size() == graph.input().size() ? size : 1);
+    }
+  }
+  return seconds;
+}
+
+}  // namespace
 
 std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks) {
   std::vector<const FileTask*> stills;
@@ -27,32 +52,34 @@ FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& 
 
 JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills, const FileTask& task,
                           const StillReader& first) {
-  return {.graph = first_frame_of(job, task, first.shape(), first.stored_white()).graph,
-          .frames = stills.size() - 1 + first.page_count(),
-          .device_named = !job.run.device.empty(),
-          .relative_size = relative_size(stills, first.shape(), job.read)};
-}
-
-double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read) {
   constexpr std::size_t kMostSamples = 8;
-  const std::size_t others = queue.size() - 1;
+  JobOutline outline{.graph = first_frame_of(job, task, first.shape(), first.stored_white()).graph,
+                     .frames = stills.size() - 1 + first.page_count(),
+                     .device_named = !job.run.device.empty()};
+  const auto weigh = [&](const FileTask& file, const StillReader& reader) {
+    const double size = 1.0 * reader.shape().bytes() / first.shape().bytes();
+    return cv::Vec2d(size, codec_seconds(job, file, reader, *outline.graph, size));
+  };
+  const cv::Vec2d of_first = weigh(task, first);
+  const std::size_t others = stills.size() - 1;
   const std::size_t samples = std::min(others, kMostSamples);
-  double sum = 1;
+  cv::Vec2d sum = of_first;
   for (std::size_t i = 1; i <= samples; ++i) {
-    const std::string& path = queue[i * others / samples]->input;
+    const FileTask& sample = *stills[i * others / samples];
     std::error_code missing;
-    double ratio = 1;
+    cv::Vec2d weight = of_first;
     try {
       // A pipe can be read only once.
-      if (std::filesystem::is_regular_file(path, missing)) {
-        ratio = 1.0 * StillReader(path, read).shape().bytes() / first.bytes();
-      }
+      if (std::filesystem::is_regular_file(sample.input, missing))
+        weight = weigh(sample, StillReader(sample.input, job.read));
     } catch (const Error&) {
       // The file is reported when its turn comes.
     }
-    sum += ratio * others / samples;
+    sum += weight * (1.0 * others / samples);
   }
-  return sum / queue.size();
+  outline.relative_size = sum[0] / stills.size();
+  outline.codec_seconds = sum[1];
+  return outline;
 }
 
 }  // namespace cvocl

@@ -12,7 +12,8 @@ namespace cvocl {
 /// The stills whose action is `filter`.
 std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks);
 
-/// `first` has opened `task`, which is one of `stills`. Throws UsageError if the chain does not fit it.
+/// From the headers of a few files spread over `stills`. `first` has opened `task`, which is one of them.
+/// Throws UsageError if the chain does not fit it.
 JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills, const FileTask& task,
                           const StillReader& first);
 
@@ -20,8 +21,5 @@ JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> s
 /// for a further picture.
 FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& shape,
                          std::optional<double> file_white = {});
-
-/// JobOutline::relative_size, from the headers of a few files spread over `queue`.
-double relative_size(std::span<const FileTask* const> queue, const Shape& first, const ReadOptions& read);
 
 }  // namespace cvocl

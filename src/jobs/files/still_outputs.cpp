@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <opencv2/core/utility.hpp>
 
+#include "io/output_file.hpp"
 #include "jobs/files/paths.hpp"
 
 namespace cvocl {
@@ -46,12 +47,29 @@ bool StillOutputs::need_all_frames() const {
   return needed;
 }
 
+const StillFormat* StillOutputs::written_format(std::size_t output) const {
+  return is_mine(output) ? &format_of(output) : nullptr;
+}
+
 void StillOutputs::write(std::size_t output, int number, std::span<const cv::Mat> pages) {
-  const OutputName& name = task_.outputs[output];
-  const std::optional<std::string> path = path_to_write(job_, name, number, pages.front().size());
   WriteOptions options = job_.write;
   options.format = &format_of(output);
-  const Warnings warnings = path ? write_still(*path, pages, metadata_, options) : Warnings();
+  write(output, number, pages.front().size(),
+        [&](const std::string& path) { return write_still(path, pages, metadata_, options); });
+}
+
+void StillOutputs::write_encoded(std::size_t output, cv::Size size, std::string_view bytes) {
+  write(output, 0, size, [&](const std::string& path) {
+    write_text_file(path, bytes);
+    return Warnings();
+  });
+}
+
+void StillOutputs::write(std::size_t output, int number, cv::Size size,
+                         const std::function<Warnings(const std::string&)>& to) {
+  const OutputName& name = task_.outputs[output];
+  const std::optional<std::string> path = path_to_write(job_, name, number, size);
+  const Warnings warnings = path ? to(*path) : Warnings();
   const std::scoped_lock lock(mutex_);
   add_warnings(warnings_, warnings);
   existing_ += path ? 0 : 1;

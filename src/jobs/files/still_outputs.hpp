@@ -19,6 +19,11 @@ class StillOutputs {
   /// False where no output and no number comes of any but the first page or frame.
   [[nodiscard]] bool need_all_frames() const;
 
+  /// The format of an output that gets a file here, and otherwise null.
+  [[nodiscard]] const StillFormat* written_format(std::size_t output) const;
+  /// For an output whose one page has been encoded already.
+  void write_encoded(std::size_t output, cv::Size size, std::string_view bytes);
+
   /// For the outputs that have a file for each page or frame. Several threads may call it at once.
   void write_own_files(const FrameResult& frame, int number);
   /// For the others, in the frames' order. The pixels of the last are not copied, and must last until
@@ -32,6 +37,8 @@ class StillOutputs {
   [[nodiscard]] const StillFormat& format_of(std::size_t output) const;
   [[nodiscard]] bool takes_all_pages(std::size_t output) const;
   void write(std::size_t output, int number, std::span<const cv::Mat> pages);
+  void write(std::size_t output, int number, cv::Size size,
+             const std::function<Warnings(const std::string&)>& to);
 
   const FileJob& job_;
   const FileTask& task_;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "jobs/video/jpeg_frames.hpp"
+
 namespace cvocl {
 namespace {
 
@@ -43,6 +45,7 @@ void run_stream(Runner& runner, FrameSource& source, Sequence& sequence, const F
   Turnstile to_filter;
   Turnstile to_write;
   runner.run([&](Worker& worker) {
+    JpegFrames frames(worker);
     while (true) {
       std::unique_lock lock(source_mutex);
       if (ended || runner.stopping()) return;
@@ -63,7 +66,7 @@ void run_stream(Runner& runner, FrameSource& source, Sequence& sequence, const F
         };
       }
       try {
-        FrameResult result = worker.filter(task);
+        FrameResult result = frames.filter(task, frame->jpeg);
         if (sequence.needs_order()) to_filter.pass();
         if (sink.at_once) sink.at_once(*frame, result);
         if (!to_write.wait_for(number)) return;

@@ -9,9 +9,11 @@
 #include <opencv2/core.hpp>
 #include <set>
 
+#include "codecs/jpeg/header.hpp"
 #include "core/error.hpp"
 #include "filters/yuv.hpp"
 #include "io/interrupt.hpp"
+#include "io/jpeg_bytes.hpp"
 #include "io/video_format.hpp"
 #include "runtime/executor.hpp"
 
@@ -28,6 +30,15 @@ bool needs_video_reader(const std::string& input) {
   return is_video(input) || std::filesystem::is_other(input, error) || extension_of(input) == "gif";
 }
 
+bool is_plain_jpeg(std::span<const unsigned char> file, const Shape& shape) {
+  const auto parsed = jpeg::parse_header(file);
+  const auto* header = std::get_if<jpeg::Header>(&parsed);
+  if (header == nullptr || header->size != shape.size() || header->components != shape.channels) return false;
+  // FFmpeg judges a frame that is cut short.
+  const std::string_view scan(reinterpret_cast<const char*>(header->scan.data()), header->scan.size());
+  return scan.rfind("\xFF\xD9") != std::string_view::npos;
+}
+
 }  // namespace
 
 struct VideoInput::FilledBuffers {
@@ -38,7 +49,8 @@ struct VideoInput::FilledBuffers {
 VideoInput::VideoInput(const std::string& input, const VideoSettings& settings, const ReadOptions& read,
                        bool keep_tracks)
     : settings_(settings), camera_(is_camera(input)) {
-  VideoReadRequest request{input, {}, keep_tracks, read.max_pixels, [this] { return stopping(); }};
+  VideoReadRequest request{input,        {}, keep_tracks, read.max_pixels, [this] { return stopping(); },
+                           is_plain_jpeg};
   if (settings.size && !camera_) {
     throw UsageError("--size chooses a camera's mode; to scale " + input +
                      ", start the chain with resize:WxH");
@@ -153,19 +165,25 @@ std::optional<Frame> VideoInput::next() {
   return frame;
 }
 
-void VideoInput::unpack(const Frame& frame, cv::Mat& picture) const {
-  if (!reader_) return still_.pixels.copyTo(picture);
+void VideoInput::convert(const Frame& frame, cv::Mat& rgb) const {
   const auto& [shape, yuv] = facts_.layout;
-  thread_local cv::Mat stored;
-  thread_local cv::Mat unturned;
-  cv::Mat& rgb = upright_.empty() ? picture : unturned;
   rgb.create(shape.size(), shape.cv_type());
+  // libjpeg's pixels are those of the device's decoder. FFmpeg is better at patching a damaged frame.
+  if (frame.jpeg && !decode_jpeg(*frame.jpeg, rgb).empty()) return;
+  thread_local cv::Mat stored;
   if (yuv) stored.create(frame.shape.size(), frame.shape.cv_type());
   frame.fill(yuv ? stored : rgb);
   if (yuv) yuv_to_rgb(stored, *yuv, rgb);
+}
+
+void VideoInput::unpack(const Frame& frame, cv::Mat& picture) const {
+  if (!reader_) return still_.pixels.copyTo(picture);
+  thread_local cv::Mat unturned;
+  cv::Mat& rgb = upright_.empty() ? picture : unturned;
+  convert(frame, rgb);
   if (upright_.empty()) return;
   Ports ports{{{rgb}}, {{picture}}};
-  make_executor(Backend::cpu, bind_chain(upright_, shape), nullptr)->run(ports);
+  make_executor(Backend::cpu, bind_chain(upright_, facts_.layout.picture), nullptr)->run(ports);
   picture = ports.outputs.front().host;
 }
 

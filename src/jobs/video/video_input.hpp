@@ -46,6 +46,8 @@ class VideoInput final : public FrameSource {
   [[nodiscard]] std::optional<double> stored_white() const;
   /// Whether a value of the graph is the frames just as they are stored.
   [[nodiscard]] bool is_untouched_in(const Graph& graph, Value value) const;
+  /// Gives a video's frame as gray or RGB, not yet turned. `rgb` is allocated unless it has the shape.
+  void convert(const Frame& frame, cv::Mat& rgb) const;
   /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.
   void unpack(const Frame& frame, cv::Mat& picture) const;
 

@@ -4,8 +4,10 @@
 
 #include "filters/yuv.hpp"
 #include "io/interrupt.hpp"
+#include "io/jpeg_bytes.hpp"
 #include "jobs/files/outline.hpp"
 #include "jobs/stopwatch.hpp"
+#include "jobs/video/jpeg_frames.hpp"
 #include "jobs/video/stream.hpp"
 #include "jobs/video/video_output.hpp"
 
@@ -15,13 +17,14 @@ namespace {
 /// The job's chain between the steps that come from the input's and the outputs' formats.
 struct Route {
   SharedRecipe recipe;
-  /// Whether it takes frames as they are stored.
-  bool takes_stored = false;
+  /// How far the host, or the device's decoder, brings the frames that it takes.
+  enum class Takes { stored, converted, upright } takes = Takes::stored;
 };
 
 Route route_for(const FileJob& job, const VideoInput& input, const Graph& graph, VideoOutputs& outputs) {
   // OpenCV has no kernels for most of these conversions, so there they stay outside the graph, on the host.
-  if (job.run.backend == Backend::umat) return {job.recipe, input.reader() == nullptr};
+  if (job.run.backend == Backend::umat)
+    return {job.recipe, input.reader() == nullptr ? Route::Takes::stored : Route::Takes::upright};
   outputs.take_stored_frames();
   const PixelLayout& stored = input.facts().layout;
   const Wiring& wiring = job.recipe->wiring();
@@ -31,11 +34,12 @@ Route route_for(const FileJob& job, const VideoInput& input, const Graph& graph,
     Wiring bare = wiring;
     bare.nodes.clear();
     bare.outputs.front().value = 0;
-    return {std::make_shared<const Recipe>(std::move(bare)), true};
+    return {std::make_shared<const Recipe>(std::move(bare))};
   }
   WiringOptions options = wiring.options;
   options.prologue = input.upright_links();
-  if (stored.yuv)
+  const bool is_jpeg = input.facts().has_jpeg_frames;
+  if (stored.yuv && !is_jpeg)
     options.prologue.insert(options.prologue.begin(), {yuv_to_rgb_filter(stored.picture, *stored.yuv)});
   for (std::size_t i = 0; i < wiring.outputs.size(); ++i) {
     const PixelLayout* layout = outputs.layout(i);
@@ -43,23 +47,33 @@ Route route_for(const FileJob& job, const VideoInput& input, const Graph& graph,
                                                   : steps_to_store(graph.shapes[wiring.outputs[i].value],
                                                                    *layout, job.write.background));
   }
-  return {std::make_shared<const Recipe>(wiring.chain, options), true};
+  return {std::make_shared<const Recipe>(wiring.chain, options),
+          is_jpeg ? Route::Takes::converted : Route::Takes::stored};
 }
 
-/// A video's frames, converted and turned on the host.
-class UprightFrames final : public FrameSource {
+/// A video's frames as a route takes them.
+class RouteFrames final : public FrameSource {
  public:
-  explicit UprightFrames(VideoInput& input) : input_(input) {}
+  RouteFrames(VideoInput& input, Route::Takes takes) : input_(input), takes_(takes) {}
+
+  [[nodiscard]] Shape shape() const {
+    if (takes_ == Route::Takes::stored) return stored_shape(input_.facts().layout);
+    return takes_ == Route::Takes::upright ? input_.upright_shape() : input_.facts().layout.picture;
+  }
 
   std::optional<Frame> next() override {
-    const std::optional<Frame> frame = input_.next();
-    if (!frame) return std::nullopt;
-    return Frame{input_.upright_shape(), frame->time,
-                 [this, stored = *frame](cv::Mat& pixels) { input_.unpack(stored, pixels); }, frame->tag};
+    std::optional<Frame> frame = input_.next();
+    if (!frame || takes_ == Route::Takes::stored) return frame;
+    frame->fill = [this, stored = *frame](cv::Mat& pixels) {
+      takes_ == Route::Takes::upright ? input_.unpack(stored, pixels) : input_.convert(stored, pixels);
+    };
+    frame->shape = shape();
+    return frame;
   }
 
  private:
   VideoInput& input_;
+  Route::Takes takes_;
 };
 
 bool takes_one_frame(const FileJob& job, const FileTask& task) {
@@ -81,13 +95,15 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
   const Route route = route_for(job, input, *first.graph, outputs);
   RunSettings settings = job.run;
   settings.one_device = !job.recipe->wiring().carried.empty();
-  Runner runner(settings, choose_video_backend(job, task, input, first.graph), workers_for(job, task, input));
+  BackendChoice choice = choose_video_backend(job, task, input, first.graph);
+  choice.codec_on_device &= route.takes == Route::Takes::converted;
+  Runner runner(settings, choice, workers_for(job, task, input));
   runner.choice();
   Pictures pictures(job.pictures, task.fields, job.read);
-  const Shape shape = route.takes_stored ? stored_shape(input.facts().layout) : input.upright_shape();
+  RouteFrames frames(input, route.takes);
   Sequence sequence(route.recipe, &pictures, input.upright_shape().size());
   sequence.set_file_white(input.stored_white());
-  if (input.drops_frames()) warm_up(runner, Sequence(sequence).next(shape, {}, {}));
+  if (input.drops_frames()) warm_up(runner, Sequence(sequence).next(frames.shape(), {}, {}));
 
   progress.started(input.frames_to_filter());
   VideoResult& video = result.video.value();
@@ -104,10 +120,9 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
     result.add(done, std::nullopt, FramePlace{frame.time.frame, stamp_of(frame).seconds});
     progress.frame_done(result.rows);
   };
-  UprightFrames upright(input);
-  run_stream(
-      runner, route.takes_stored ? static_cast<FrameSource&>(input) : upright, sequence,
-      {in_order, [&](const Frame& frame, FrameResult& done) { outputs.write_own_files(frame, done); }});
+  run_stream(runner, frames, sequence, {in_order, [&](const Frame& frame, FrameResult& done) {
+                                          outputs.write_own_files(frame, done);
+                                        }});
   add_warnings(result.warnings, pictures.warnings());
   const std::optional<FrameTask> last =
       interrupt_requested() && !input.is_open_ended() ? std::nullopt : sequence.after_last();
@@ -127,16 +142,28 @@ BackendChoice choose_video_backend(const FileJob& job, const FileTask& task, con
   // About 20 seconds of 1080p. By then transfers are pinned and overlap, and the codecs want the CPU's cores.
   constexpr double kLongVideoBytes = 4e9;
   const std::optional<std::size_t> frames = takes_one_frame(job, task) ? 1 : input.frames_to_filter();
-  BackendChoice choice = choose_backend(job.run.backend, {graph, frames, !job.run.device.empty()});
+  const bool is_jpeg = input.facts().has_jpeg_frames;
+  BackendChoice choice = choose_backend(job.run.backend, {graph, frames, !job.run.device.empty()},
+                                        is_jpeg ? job.run.codec_on : RanOn::cpu);
   const bool is_long = double(frames.value_or(0)) * input.upright_shape().bytes() > kLongVideoBytes;
-  if (!choice.automatic || choice.backend != Backend::cpu || !is_long || gpu_nodes().empty()) return choice;
-  return {Backend::tuned, "a long video repays OpenCL's start-up", true, true};
+  if (choice.automatic && choice.backend == Backend::cpu && is_long && !gpu_nodes().empty())
+    choice = {Backend::tuned, "a long video repays OpenCL's start-up", true, true};
+  choice.codec_on_device = is_jpeg && choice.backend == Backend::tuned && job.run.codec_on != RanOn::cpu &&
+                           (graph->wiring->carried.empty() || job.run.codec_on);
+  return choice;
 }
 
 void warm_up(Runner& runner, FrameTask task) {
   task.fill = [](cv::Mat& pixels) { pixels.setTo(0); };
   task.history = nullptr;
-  runner.run([&](Worker& worker) { worker.filter(task); });
+  JpegBytes jpeg;
+  if (runner.choice().codec_on_device) {
+    const Shape& shape = task.graph->input();
+    const std::string file =
+        encode_jpeg(cv::Mat::zeros(shape.size(), shape.cv_type()), WriteOptions().quality);
+    jpeg = std::make_shared<const std::vector<unsigned char>>(file.begin(), file.end());
+  }
+  runner.run([&](Worker& worker) { JpegFrames(worker).filter(task, jpeg); });
 }
 
 FileResult run_video(const FileJob& job, const FileTask& task, const VideoProgress& progress) {

@@ -28,6 +28,7 @@ void record(const ParsedChain& chain, const FileResult& result, JobRow& row) {
     return;
   }
   ++row.done;
+  row.time.add(result);
   row.stages_on_cpu.merge(result.report.stages_on_cpu(chain));
 }
 
@@ -46,6 +47,7 @@ JobRace race_job(FileJob job, std::span<const FileTask> tasks, int runs,
     for (JobRow& row : race.rows) {
       job.run.backend = row.backend;
       row.done = 0;
+      row.time = {};
       const Stopwatch clock;
       try {
         run_files(job, tasks, [&](const FileTask& task, const FileResult& result) {
@@ -88,8 +90,12 @@ Json json_of(const JobRace& race) {
     entry = {{"done", row.done}};
     if (!row.problem.empty()) entry["error"] = row.problem;
     if (!row.ran()) continue;
-    entry.update(
-        {{"seconds", row.median_seconds()}, {"images_per_second", row.rate()}, {"run_seconds", row.seconds}});
+    entry.update({{"seconds", row.median_seconds()},
+                  {"images_per_second", row.rate()},
+                  {"run_seconds", row.seconds},
+                  {"time_share", shares_json(row.time)},
+                  {"decoded_on_device", row.time.decoded_on_device},
+                  {"encoded_on_device", row.time.encoded_on_device}});
     if (row.backend == Backend::cpu) continue;
     entry.update({{"speedup", or_null(row.speedup)}, {"stages_on_cpu", row.stages_on_cpu}});
   }

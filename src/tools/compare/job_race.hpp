@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "jobs/files/file_job.hpp"
+#include "jobs/files/time_spent.hpp"
 #include "tools/json.hpp"
 
 namespace cvocl::tools {
@@ -17,6 +17,7 @@ struct JobRow {
   /// Of each run.
   std::vector<double> seconds;
   std::size_t done = 0;
+  TimeSpent time;
   std::set<std::string> stages_on_cpu;
   /// Why the backend did not do what the others did.
   std::string problem;

@@ -6,6 +6,7 @@
 #include <array>
 #include <fstream>
 
+#include "codecs/codec_check.hpp"
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
 #include "filters/registry.hpp"
@@ -21,6 +22,15 @@ using Status = FilterCheck::Status;
 
 // A driver that keeps crashing has said enough.
 constexpr int kMostCrashes = 3;
+constexpr const char* kCodecCheck = "the JPEG codec";
+
+FilterCheck check_jpeg(ocl::Device& device) {
+  const Target target = target_of(device.info());
+  ocl::TripSite site(device);
+  const auto fault = check_codec(DeviceCodec(target), target, [&](const auto& work) { work(site); });
+  if (!fault) return {kCodecCheck, Status::right, "the same as libjpeg"};
+  return {kCodecCheck, Status::failed, *fault + ", so JPEG stays on the CPU"};
+}
 
 FilterCheck check_chain(ocl::Device& device, const PlanOptions& options, const std::string& chain) {
   // Prime sides, and wide enough for several work-groups.
@@ -49,7 +59,7 @@ std::string_view to_string(Status status) {
   return kNames.at(static_cast<std::size_t>(status));
 }
 
-std::vector<std::string> every_filter(const std::filesystem::path& folder) {
+std::vector<std::string> every_check(const std::filesystem::path& folder) {
   std::vector<std::string> chains;
   for (const Filter& filter : builtin_filters()) {
     if (filter.name != "lut") std::ranges::copy(filter.examples, std::back_inserter(chains));
@@ -59,6 +69,7 @@ std::vector<std::string> every_filter(const std::filesystem::path& folder) {
       << "LUT_3D_SIZE 2\n.1 0 .2\n.9 .1 0\n0 .8 .3\n1 1 0\n.2 0 1\n.7 .2 .9\n0 1 .8\n1 .9 1\n";
   chains.push_back("lut:" + escape_for_chain(cube));
   chains.emplace_back("gray,blur:size=5,sobel,threshold:60");
+  chains.emplace_back(kCodecCheck);
   return chains;
 }
 
@@ -105,7 +116,7 @@ std::vector<FilterCheck> SelfCheck::check(int device_index, const std::vector<st
       const ocl::Binding binding(device);
       const PlanOptions options{.tuning = tuning_for(device.info())};
       for (std::size_t i = checks.size(); i < chains.size(); ++i)
-        report(check_chain(device, options, chains[i]));
+        report(chains[i] == kCodecCheck ? check_jpeg(device) : check_chain(device, options, chains[i]));
     } catch (const DeviceError& error) {
       report({.status = Status::failed, .detail = error.what()});
     }

@@ -1,0 +1,104 @@
+#include "jobs/files/still_file.hpp"
+
+#include <algorithm>
+
+#include "jobs/stopwatch.hpp"
+
+namespace cvocl {
+namespace {
+
+/// Whether the input goes nowhere but into steps that scale it.
+bool only_scales_input(const Wiring& wiring) {
+  const auto takes_as_operand = [&](const Wiring::Node& node) {
+    return std::ranges::any_of(node.operands,
+                               [&](const auto& operand) { return operand.second == wiring.in; });
+  };
+  return std::ranges::all_of(wiring.nodes,
+                             [&](const Wiring::Node& node) {
+                               return (node.input != wiring.in || node.link.filter.scaling_to) &&
+                                      !takes_as_operand(node);
+                             }) &&
+         std::ranges::count(wiring.outputs, wiring.in, &Wiring::Output::value) == 0 &&
+         std::ranges::count(wiring.carried, wiring.in, &Wiring::Carried::of) == 0;
+}
+
+/// Has the codec do most of the leading resizes. The recipe that it returns ends at the same sizes.
+SharedRecipe shrink_on_load(const SharedRecipe& recipe, StillReader& reader) {
+  const Shape full = reader.shape();
+  Wiring exact = recipe->wiring();
+  cv::Size largest(1, 1);
+  for (Wiring::Node& node : exact.nodes) {
+    if (node.input != exact.in) continue;
+    const cv::Size size = bind_chain({{node.link.filter, node.link.args}}, full).result().size();
+    largest = {std::max(largest.width, size.width), std::max(largest.height, size.height)};
+    node.link.args = node.link.filter.scaling_to(node.link.args, size);
+  }
+  reader.shrink_toward(largest);
+  return reader.shape() == full ? recipe : std::make_shared<const Recipe>(std::move(exact));
+}
+
+}  // namespace
+
+void check_fast_shrink(const Wiring& wiring) {
+  if (only_scales_input(wiring)) return;
+  throw UsageError(
+      "--fast-shrink needs a chain that starts with resize, as in resize:fit=512x512, and uses the input "
+      "nowhere else");
+}
+
+StillFile::StillFile(const FileJob& job, const FileTask& task, std::unique_ptr<StillReader> reader)
+    : job_(job),
+      task_(task),
+      reader_(std::move(reader)),
+      result_{.input = reader_->shape()},
+      pictures_(job.pictures, task.fields, job.read),
+      sequence_(job.fast_shrink ? shrink_on_load(job.recipe, *reader_) : job.recipe, &pictures_),
+      outputs_(job, task, reader_->metadata(), &reader_->format()),
+      first_(frame_of(0)) {
+  result_.pages = outputs_.need_all_frames() ? reader_->page_count() : 1;
+}
+
+FrameTask StillFile::frame_of(int page) {
+  reader_->seek(page);
+  sequence_.set_file_white(reader_->stored_white());
+  return sequence_.next(reader_->shape(), reader_->time(), [this](cv::Mat& into) { reader_->read(into); });
+}
+
+void StillFile::take(const FrameTask& frame, FrameResult& done, std::optional<int> page, bool is_last) {
+  if (page.value_or(0) == 0) result_.output = frame.graph->result();
+  result_.add(done, reader_->page_count() > 1 ? page : std::nullopt, std::nullopt);
+  const Stopwatch clock;
+  outputs_.write_own_files(done, page.value_or(0));
+  outputs_.collect(done, is_last);
+  result_.encode_seconds += clock.seconds();
+}
+
+void StillFile::finish() {
+  const Wiring& wiring = job_.recipe->wiring();
+  if (!wiring.outputs.empty() && wiring.is_projected[wiring.outputs.back().value]) result_.pages = 1;
+  add_warnings(result_.warnings, reader_->warnings());
+  add_warnings(result_.warnings, pictures_.warnings());
+  const Stopwatch clock;
+  outputs_.finish(reader_->page_count(), result_);
+  result_.encode_seconds += clock.seconds();
+}
+
+void StillFile::filter(Worker& worker, const std::function<void()>& filtered) {
+  const auto filter_frame = [&](const FrameTask& frame, std::optional<int> page, bool is_last) {
+    FrameResult done = worker.filter(frame);
+    if (is_last) filtered();
+    take(frame, done, page, is_last);
+  };
+  for (int page = 0; page < result_.pages; ++page)
+    filter_frame(page == 0 ? first_ : frame_of(page), page,
+                 page + 1 == result_.pages && !sequence_.has_projections());
+  if (const std::optional<FrameTask> last = sequence_.after_last()) filter_frame(*last, std::nullopt, true);
+  finish();
+}
+
+void StillFile::finish_with(FrameResult& frame) {
+  take(first_, frame, 0, true);
+  finish();
+}
+
+}  // namespace cvocl

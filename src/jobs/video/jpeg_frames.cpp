@@ -1,0 +1,59 @@
+#include "jobs/video/jpeg_frames.hpp"
+
+#include <fmt/format.h>
+
+#include "jobs/batch_result.hpp"
+#include "jobs/stopwatch.hpp"
+
+namespace cvocl {
+
+FrameResult JpegFrames::filter(const FrameTask& task, const JpegBytes& jpeg) {
+  DeviceLanes* lanes = task.fill ? worker_.lanes_for_batches() : nullptr;
+  if (lanes == nullptr) return worker_.filter(task);
+  auto done = filter_in_batch(task, jpeg, *lanes);
+  if (auto* result = std::get_if<FrameResult>(&done)) return std::move(*result);
+  if (worker_.settings().insists_on_device_codec()) {
+    throw DeviceError(fmt::format(
+        "--strict: the device cannot decode frame {}, since {}; leave out --strict or --codec-on device",
+        task.time.frame, std::get<std::string>(done)));
+  }
+  return worker_.filter(task);
+}
+
+std::variant<FrameResult, std::string> JpegFrames::filter_in_batch(const FrameTask& task,
+                                                                   const JpegBytes& jpeg,
+                                                                   DeviceLanes& lanes) {
+  const Stopwatch clock;
+  const DeviceLanes::Batches& batches = lanes.batches();
+  const std::string damaged = fmt::format("it {}", jpeg::kDamaged);
+  if (batches.fault) return "it fails the codec's check: " + *batches.fault;
+  if (!jpeg) return damaged;
+  if (!task.graph->wiring->carried.empty()) return "the job looks back at earlier frames";
+
+  std::optional<FrameResult> result;
+  try {
+    BatchItem item{
+        .plan = plans_.share(task.graph,
+                             [&] { return BatchPlan::make(task.graph, batches.target, batches.options); }),
+        .time = task.time,
+        .jpeg = jpeg::Source{std::get<jpeg::Header>(jpeg::parse_header(*jpeg)), {}},
+        .pictures = task.pictures,
+        .sinks = std::vector(task.graph->outputs.size(), BatchItem::Sink{.pixels = true})};
+    if (!item.plan) return "a raw kernel needs buffers of its own";
+    if (item.device_bytes(0) > batches.most_bytes) return "it needs too much device memory";
+    if (!trip_) trip_.emplace(lanes.new_trip());
+    run_batch(
+        {&item, 1}, batches.codec, 0, *trip_,
+        [&](const auto& work) { worker_.cores().pass_during([&] { lanes.run_trip(work); }); },
+        [&](std::size_t, const BatchOutcome& outcome) {
+          if (!outcome.is_refused) result = result_of(item, outcome, lanes.info()).frame;
+        });
+  } catch (const DeviceError& error) {
+    return error.what();
+  }
+  if (!result) return damaged;
+  result->report.filter_seconds = clock.seconds();
+  return std::move(*result);
+}
+
+}  // namespace cvocl

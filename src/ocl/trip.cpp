@@ -1,0 +1,161 @@
+#include "ocl/trip.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.hpp"
+
+namespace cvocl::ocl {
+namespace {
+
+std::size_t in_whole_places(std::size_t bytes) {
+  return (bytes + Trip::kAlignment - 1) / Trip::kAlignment * Trip::kAlignment;
+}
+
+/// Growing holds up the whole device, so it leaves room for a somewhat larger trip.
+std::size_t with_headroom(std::size_t bytes) {
+  return bytes + bytes / 8;
+}
+
+}  // namespace
+
+ProgramText::ProgramText(std::string text, std::string build_options)
+    : source(std::move(text)),
+      options(std::move(build_options)),
+      hash(std::hash<std::string>()(source) + options.size()) {}
+
+cl_mem TripSite::buffer(std::size_t bytes, std::size_t most) {
+  if (bytes <= bytes_) return buffer_.get();
+  release();
+  const std::size_t size = std::max(bytes, std::min(with_headroom(bytes), most));
+  cl_int status = CL_SUCCESS;
+  cl_mem buffer = clCreateBuffer(current_context(), CL_MEM_READ_WRITE, size, nullptr, &status);
+  check(status, "allocate memory for a batch");
+  buffer_.reset(buffer, clReleaseMemObject);
+  bytes_ = size;
+  return buffer;
+}
+
+Launch& TripSite::kernel(const ProgramText& program, const char* name, cv::Size group) {
+  constexpr std::size_t kMostKernels = 1024;
+  const std::pair<std::size_t, std::string> key(program.hash, name);
+  if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
+  if (kernels_.size() == kMostKernels) kernels_.clear();
+  return kernels_.try_emplace(key, device_.program(program.source, program.options), name, group, group)
+      .first->second;
+}
+
+void TripSite::release() {
+  buffer_.reset();
+  bytes_ = 0;
+}
+
+void Trip::clear(std::size_t bytes) {
+  // Offset 0 stands for none.
+  bytes_ = kAlignment;
+  for (std::vector<Range>* ranges : {&sent_, &zeros_, &fetches_}) ranges->clear();
+  calls_.clear();
+  round_ = 0;
+  grow(host_[0], bytes, 0);
+}
+
+std::size_t Trip::bytes_of(const std::vector<Range>& ranges) {
+  return ranges.empty() ? 0 : in_whole_places(ranges.back().host + ranges.back().bytes);
+}
+
+std::size_t Trip::add(std::vector<Range>& ranges, Offset device, std::size_t bytes) {
+  const std::size_t host = bytes_of(ranges);
+  if (!ranges.empty() && ranges.back().device + (host - ranges.back().host) == device) {
+    ranges.back().bytes = host - ranges.back().host + bytes;
+  } else if (bytes > 0) {
+    ranges.push_back({device, host, bytes});
+  }
+  return host;
+}
+
+void Trip::grow(HostMemory& memory, std::size_t bytes, std::size_t kept) {
+  // Below this, pinning costs more than it ever saves.
+  constexpr std::size_t kLeastToPin = std::size_t{1} << 20;
+  if (bytes <= memory.capacity) return;
+  if (kept == 0) memory = {};
+  HostMemory larger{.capacity = with_headroom(bytes)};
+  try {
+    if (pin_for_ != nullptr && bytes >= kLeastToPin)
+      larger.pinned = std::make_unique<PinnedBuffer>(*pin_for_, larger.capacity);
+  } catch (const DeviceError&) {
+    // Ordinary memory is only slower.
+    pin_for_ = nullptr;
+  }
+  if (!larger.pinned) larger.ordinary = std::make_unique_for_overwrite<unsigned char[]>(larger.capacity);
+  larger.data = larger.pinned ? static_cast<unsigned char*>(larger.pinned->data()) : larger.ordinary.get();
+  std::copy_n(memory.data, kept, larger.data);
+  memory = std::move(larger);
+}
+
+Offset Trip::reserve(std::size_t bytes) {
+  if (bytes > kMostBytes - bytes_) throw DeviceError("a batch needs more than 4 GB of device memory");
+  return static_cast<Offset>(std::exchange(bytes_, bytes_ + in_whole_places(bytes)));
+}
+
+Offset Trip::reserve_zeros(std::size_t bytes) {
+  const Offset offset = reserve(bytes);
+  add(zeros_, offset, in_whole_places(bytes));
+  return offset;
+}
+
+Trip::Sent Trip::send(std::size_t bytes) {
+  const Offset offset = reserve(bytes);
+  const std::size_t at = add(sent_, offset, bytes);
+  grow(host_[0], bytes_of(sent_), at);
+  return {offset, host_[0].data + at};
+}
+
+void Trip::launch(SharedProgramText program, const char* name, Offset list, cv::Size group, cv::Size groups,
+                  std::size_t depth) {
+  calls_.push_back({std::move(program), name, list, group, groups, depth});
+}
+
+Trip::Ticket Trip::fetch(Offset offset, std::size_t bytes) {
+  return {round_, add(fetches_, offset, bytes)};
+}
+
+void Trip::run(TripSite& site) {
+  buffer_ = site.buffer(bytes_, most_bytes_);
+  // The host's memory must not be let go while a failed trip still reads it.
+  const std::shared_ptr<void> in_any_case(nullptr, [](void*) { clFinish(current_queue()); });
+  for (const Range& range : sent_) {
+    check(clEnqueueWriteBuffer(current_queue(), buffer_, CL_FALSE, range.device, range.bytes,
+                               host_[0].data + range.host, 0, nullptr, nullptr),
+          "upload a batch");
+  }
+  for (const Range& range : zeros_) {
+    const cl_uint zero = 0;
+    check(clEnqueueFillBuffer(current_queue(), buffer_, &zero, sizeof zero, range.device, range.bytes, 0,
+                              nullptr, nullptr),
+          "clear a batch's memory");
+  }
+  for (const Call& call : calls_) {
+    Launch& launch = site.kernel(*call.program, call.name, call.group);
+    for (cl_uint index = 0; index < 3; ++index) launch.set(index, buffer_);
+    launch.set(3, call.list);
+    launch.cover({call.groups.width * call.group.width, call.groups.height * call.group.height}, call.depth);
+    launch.enqueue();
+  }
+  run_fetches();
+}
+
+void Trip::run_fetches() {
+  if (fetches_.empty() && round_ > 0) return;
+  HostMemory& memory = host_[round_++ == 0 ? 1 : 0];
+  grow(memory, bytes_of(fetches_), 0);
+  cl_int status = CL_SUCCESS;
+  for (const Range& range : std::exchange(fetches_, {})) {
+    if (status != CL_SUCCESS) break;
+    status = clEnqueueReadBuffer(current_queue(), buffer_, CL_FALSE, range.device, range.bytes,
+                                 memory.data + range.host, 0, nullptr, nullptr);
+  }
+  finish();
+  check(status, "download a batch");
+}
+
+}  // namespace cvocl::ocl

@@ -1,0 +1,140 @@
+#pragma once
+
+// Work for many images that goes to a device and back in one piece. Everything lies in one buffer, so a
+// launch can serve any number of images. The OpenCL side is kernels/lib/batch.cl.
+
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ocl/launch.hpp"
+#include "ocl/pinned.hpp"
+
+namespace cvocl::ocl {
+
+/// A place in the buffer.
+using Offset = std::uint32_t;
+
+/// A program that any thread can name without a device.
+struct ProgramText {
+  ProgramText(std::string text, std::string build_options);
+
+  std::string source;
+  std::string options;
+  std::size_t hash;
+};
+using SharedProgramText = std::shared_ptr<const ProgramText>;
+
+/// What one queue keeps between trips.
+class TripSite {
+ public:
+  explicit TripSite(Device& device) : device_(device) {}
+
+  /// At least `bytes`, and at most `most`. It loses its contents when it grows.
+  cl_mem buffer(std::size_t bytes, std::size_t most);
+  Launch& kernel(const ProgramText& program, const char* name, cv::Size group);
+  void release();
+
+ private:
+  Device& device_;
+  Shared<cl_mem> buffer_;
+  std::size_t bytes_ = 0;
+  std::map<std::pair<std::size_t, std::string>, Launch> kernels_;
+};
+
+/// Any thread prepares it, and one that is bound to the device runs it. It keeps its host memory for the
+/// next.
+class Trip {
+ public:
+  /// Every place is a multiple of this.
+  static constexpr std::size_t kAlignment = 128;
+  static constexpr std::size_t kMostBytes = 0xff000000;
+
+  struct Sent {
+    Offset offset;
+    /// To be filled before anything else is sent.
+    unsigned char* bytes;
+  };
+
+  /// With a device, host memory is pinned for it. The buffer never takes more than `most_bytes` unless one
+  /// trip needs it.
+  Trip(Device* pin_for, std::size_t most_bytes) : pin_for_(pin_for), most_bytes_(most_bytes) {}
+
+  /// Starts again, with room to send about `bytes`.
+  void clear(std::size_t bytes);
+
+  // What is sent, cleared or fetched one after the other takes one command.
+  Offset reserve(std::size_t bytes);
+  Offset reserve_zeros(std::size_t bytes);
+  Sent send(std::size_t bytes);
+  template <class T>
+  Offset send_copy(std::span<const T> values) {
+    const Sent sent = send(values.size_bytes());
+    if (!values.empty()) std::memcpy(sent.bytes, values.data(), values.size_bytes());
+    return sent.offset;
+  }
+
+  /// `depth` counts the images of a launch that has one layer of `groups` for each.
+  void launch(SharedProgramText program, const char* name, Offset list, cv::Size group, cv::Size groups,
+              std::size_t depth = 1);
+
+  /// Where fetched() will find some bytes.
+  struct Ticket {
+    int round = 0;
+    std::size_t at = 0;
+  };
+  Ticket fetch(Offset offset, std::size_t bytes);
+  template <class T = unsigned char>
+  [[nodiscard]] T* fetched(Ticket ticket) const {
+    return reinterpret_cast<T*>(host_[ticket.round == 0 ? 1 : 0].data + ticket.at);
+  }
+
+  /// Waits until what was to be fetched is here. Throws DeviceError.
+  void run(TripSite& site);
+  /// Once, for what is fetched after run() because its size was not known before. It overwrites what was
+  /// sent.
+  void run_fetches();
+
+ private:
+  struct Range {
+    Offset device;
+    std::size_t host;
+    std::size_t bytes;
+  };
+  struct Call {
+    SharedProgramText program;
+    const char* name;
+    Offset list;
+    cv::Size group;
+    cv::Size groups;
+    std::size_t depth;
+  };
+  struct HostMemory {
+    std::unique_ptr<PinnedBuffer> pinned;
+    std::unique_ptr<unsigned char[]> ordinary;
+    unsigned char* data = nullptr;
+    std::size_t capacity = 0;
+  };
+
+  /// Returns where on the host the range starts.
+  static std::size_t add(std::vector<Range>& ranges, Offset device, std::size_t bytes);
+  static std::size_t bytes_of(const std::vector<Range>& ranges);
+  void grow(HostMemory& memory, std::size_t bytes, std::size_t kept);
+
+  Device* pin_for_;
+  std::size_t most_bytes_;
+  std::size_t bytes_ = 0;
+  std::vector<Range> sent_;
+  std::vector<Range> zeros_;
+  std::vector<Range> fetches_;
+  std::vector<Call> calls_;
+  int round_ = 0;
+  cl_mem buffer_ = nullptr;
+  /// For what is sent and later for the second fetches, and for the first.
+  std::array<HostMemory, 2> host_;
+};
+
+}  // namespace cvocl::ocl
