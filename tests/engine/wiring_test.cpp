@@ -27,6 +27,7 @@ std::string refusal_of(const std::string& chain, const Shape& shape = {64, 48, 3
 std::vector<std::string> passes_of(const std::string& chain, const WiringOptions& options = {}) {
   std::vector<std::string> names;
   const Plan plan = make_plan(*Recipe(parse_chain(chain), options).graph({640, 480, 3}), {});
+  names.reserve(plan.passes.size());
   for (const Pass& pass : plan.passes) names.push_back(to_string(pass));
   return names;
 }
@@ -83,6 +84,7 @@ TEST(Each, FillsInFiltersAndBranchesAndPrintsAsWritten) {
   EXPECT_EQ(to_string(chain), text);
   const Wiring wiring = wire(chain, {.result = false});
   std::vector<std::string> names;
+  names.reserve(wiring.outputs.size());
   for (const Wiring::Output& output : wiring.outputs) names.push_back(output.name->text());
   EXPECT_THAT(names, ElementsAre("min0a{frame:03}.png", "min0b{frame:03}.png", "max0a{frame:03}.png",
                                  "max0b{frame:03}.png"));

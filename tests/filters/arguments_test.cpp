@@ -1,6 +1,7 @@
 // A kernel's file declares its arguments, and a point's signature does. Both must agree with the host's
 // lists.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <regex>
@@ -56,7 +57,7 @@ Faults faults_of(const KernelStep& kernel) {
     }
   }
   for (const auto& [name, type] : declared)
-    faults.push_back(file + " declares " + name + ", which the host does not pass");
+    faults.push_back(fmt::format("{} declares {}, which the host does not pass", file, name));
   return faults;
 }
 
