@@ -25,7 +25,7 @@ std::variant<FrameResult, std::string> JpegFrames::filter_in_batch(const FrameTa
                                                                    DeviceLanes& lanes) {
   const Stopwatch clock;
   const DeviceLanes::Batches& batches = lanes.batches();
-  const std::string damaged = fmt::format("it {}", jpeg::kDamaged);
+  std::string damaged = fmt::format("it {}", jpeg::kDamaged);
   if (batches.fault) return "it fails the codec's check: " + *batches.fault;
   if (!jpeg) return damaged;
   if (!task.graph->wiring->carried.empty()) return "the job looks back at earlier frames";
