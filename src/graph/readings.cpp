@@ -49,7 +49,7 @@ void check_condition(const Graph& graph, const Condition& condition) {
   throw UsageError(
       fmt::format("{}: an image of {} has no number {}; {}", place_of(graph.wiring->chain[condition.step]),
                   to_string(stage.input), condition.column,
-                  names.empty() ? "measure something else"
+                  names.empty() ? "a hash has no range, so keep by another measure"
                                 : fmt::format("name one of {}, or put gray first", fmt::join(names, ", "))));
 }
 
@@ -90,7 +90,7 @@ std::vector<Row> Readings::rows() const {
 
 void Readings::add_rows(const Wiring::Row& columns, std::vector<Row>& rows) const {
   const auto add = [&](std::size_t object, bool is_kept) {
-    Row& row = rows.emplace_back(Row{columns.keys, {}, is_kept});
+    Row& row = rows.emplace_back(Row{columns.keys, {}, is_kept, columns.is_projected});
     for (const int node : columns.nodes) {
       const auto& [of_image, of_objects] = measured_.at(node);
       std::ranges::copy(of_image, std::back_inserter(row.cells));

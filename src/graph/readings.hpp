@@ -25,6 +25,8 @@ struct Row {
   std::vector<Cell> cells;
   /// False for one that only tells the columns, where nothing is kept.
   bool is_kept = true;
+  /// Whether it is of the image that `project` gives.
+  bool is_projected = false;
 };
 
 class Readings {

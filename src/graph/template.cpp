@@ -1,8 +1,14 @@
 #include "graph/template.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
+
+#include "core/error.hpp"
+#include "core/suggest.hpp"
+#include "core/text.hpp"
 
 namespace cvocl {
 namespace {
@@ -69,7 +75,8 @@ std::string fill_fields(std::string_view text, const Fields& fields) {
 Template::Template(std::string_view text, const Fields& keys) {
   for_each_piece(text, [&](std::string_view piece, bool is_field) {
     if (const std::string* value = is_field ? value_of_field(piece, keys) : nullptr) {
-      pieces_.push_back({padded_for(piece, *value)});
+      pieces_.push_back(
+          {padded_for(piece, *value), std::string(parse_number(*value) ? name_of_field(piece) : "")});
       had_fields_ = true;
     } else if (is_field && std::ranges::count(kFileFields, name_of_field(piece)) > 0) {
       pieces_.push_back({std::string(piece), std::string(name_of_field(piece)), true});
@@ -109,6 +116,27 @@ bool Template::has_extension() const {
   for (const Piece& piece : pieces_) own += piece.field.empty() ? piece.text : "_";
   const std::size_t last = own.find_last_of("./");
   return last != std::string::npos && own[last] == '.';
+}
+
+std::vector<std::string> Template::check_braces(const Fields& keys) const {
+  std::vector<std::string> names(kFileFields.begin(), kFileFields.end());
+  for (const auto& key : keys) names.push_back(key.first);
+  std::vector<std::string> warnings;
+  for (const Piece& piece : pieces_) {
+    const std::size_t end = piece.text.find('}');
+    if (!piece.field.empty() || !piece.text.starts_with('{') || end == std::string::npos) continue;
+    const std::string braces = piece.text.substr(0, end + 1);
+    const std::string_view name = name_of_field(braces);
+    const std::size_t digits = 2 + name.size();
+    if (std::ranges::count(names, name) > 0 && digits < end &&
+        braces.find_first_not_of(kDigits, digits) == end) {
+      throw UsageError(
+          fmt::format("{}: a field's padding has at most three digits, as in {{{}:05}}", braces, name));
+    }
+    if (const std::string hint = did_you_mean(name, names); !hint.empty())
+      warnings.push_back(fmt::format("{} is no field, so it stays in the name{}", braces, hint));
+  }
+  return warnings;
 }
 
 std::string Template::text() const {

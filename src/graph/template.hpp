@@ -35,8 +35,11 @@ class Template {
   [[nodiscard]] bool has_fields() const;
   /// Whether it was written with a field or a key, and so is not just a name.
   [[nodiscard]] bool had_fields() const { return had_fields_; }
-  /// Whether the last part of the path has a dot that no field of a file gave it.
+  /// Whether the last part of the path has a dot that no field of a file, and no key's number, gave it.
   [[nodiscard]] bool has_extension() const;
+  /// Warnings about braces that are letters and look like a slip. Throws UsageError for a padding beyond the
+  /// limit.
+  [[nodiscard]] std::vector<std::string> check_braces(const Fields& keys) const;
   /// With the open fields as they were written.
   [[nodiscard]] std::string text() const;
 

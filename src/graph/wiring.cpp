@@ -224,8 +224,10 @@ class Wirer {
     const auto known = std::ranges::find(wiring_.pictures, file, &Wiring::Picture::name);
     if (known != wiring_.pictures.end()) return known->value;
     const std::string own = name.starts_with(kEarlier) ? name.substr(kEarlier.size()) : name;
-    wiring_.pictures.push_back(
-        {new_value(false), file, link.step.value_or(0), name.empty() ? "" : no_such_name(own)});
+    const std::string hint = !name.empty()                               ? no_such_name(own)
+                             : std::ranges::count(all_names(), text) > 0 ? "the branch is written @" + text
+                                                                         : "";
+    wiring_.pictures.push_back({new_value(false), file, link.step.value_or(0), hint});
     return wiring_.pictures.back().value;
   }
 

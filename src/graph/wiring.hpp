@@ -62,7 +62,7 @@ struct Wiring {
   struct Picture {
     Value value = 0;
     Template name;
-    /// The first step that takes it, and for a name that starts with @, what may have been meant.
+    /// The first step that takes it, and for a name that is like a branch's, what may have been meant.
     std::size_t step = 0;
     std::string hint;
   };

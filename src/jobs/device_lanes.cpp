@@ -13,7 +13,7 @@ DeviceLanes::DeviceLanes(ocl::DeviceInfo info, int callers, PlanOptions options,
       is_limited_(limits.total < device_.info().global_memory) {
   const ocl::DeviceInfo& facts = device_.info();
   // A user's limit goes to one executor whole. Otherwise there are two a lane: landscape and portrait.
-  const int lanes = is_limited_ ? 1 : std::min(callers, facts.unified_memory ? 2 : 4);
+  const int lanes = is_limited_ ? 1 : facts.unified_memory ? std::min(callers, 2) : callers;
   const std::size_t executors = is_limited_ || callers == 1 ? 1 : 2;
   if (!is_limited_) limits_.total = facts.global_memory * 9 / 10 / (lanes * executors);
   limits_.allocation = std::min<std::size_t>(limits.allocation, facts.max_allocation);

@@ -33,7 +33,7 @@ class DeviceLanes {
  public:
   using Work = std::function<void(Lane&)>;
 
-  /// `callers` is how many threads will call run(). Throws DeviceError.
+  /// `callers` is how many calls of run() are to be served at once. Throws DeviceError.
   DeviceLanes(ocl::DeviceInfo info, int callers, PlanOptions options, MemoryLimits limits);
 
   ocl::Device& device() { return device_; }

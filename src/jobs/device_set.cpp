@@ -37,7 +37,8 @@ void DeviceSet::start(const RunSettings& settings, int workers) {
     if (choice_.only_with_gpu && found.front().type == "cpu") return use_cpu("there is no GPU");
     const int count = settings.one_device ? 1 : std::min(static_cast<int>(found.size()), workers);
     for (int i = 0; i < count; ++i) {
-      const int callers = (workers - i + count - 1) / count;
+      // Three lanes upload, compute and download at once. The codec's launches leave room for a fourth.
+      const int callers = std::min((workers - i + count - 1) / count, choice_.codec_on_device ? 4 : 3);
       PlanOptions plan = settings.plan;
       if (settings.tuning_for) plan.tuning = settings.tuning_for(found[i]);
       devices_.push_back(std::make_unique<DeviceLanes>(found[i], callers, plan, settings.limits));

@@ -199,5 +199,52 @@ TEST_F(GraphJobs, RawUnitsAreTheFilesOwn) {
   EXPECT_THAT(refused("threshold:1024 ten.pgm --units raw --discard"), HasSubstr("0..1023"));
 }
 
+TEST_F(GraphJobs, NoPagesFurtherPictureIsOverwritten) {
+  put_stack("s.tif", {flat(1), flat(2), flat(3)});
+  succeeds("copy s.tif -o o/{page}.png");
+  put("o/8x6.png", flat(4));
+  EXPECT_THAT(refused("add:o/{page}.png,project s.tif -o o/2.png"), HasSubstr("reads too"));
+  EXPECT_THAT(refused("add:o/{width}x{height}.png s.tif -o o/8x6.png"), HasSubstr("reads too"));
+}
+
+TEST_F(GraphJobs, AProjectionHasTotalsOfItsOwn) {
+  put_stack("s.tif", {flat(10), flat(30)});
+  const auto totals = [&](const std::string& chain) {
+    return nlohmann::json::parse(succeeds(chain + " s.tif --discard --json")).at("totals");
+  };
+  const nlohmann::json both = totals("measure:mean,project:max,measure:mean");
+  EXPECT_EQ(both.at("mean"), 20);
+  EXPECT_EQ(both.at("projected").at("mean"), 30);
+  EXPECT_EQ(totals("project:max,measure:mean").at("mean"), 30);
+}
+
+TEST_F(GraphJobs, AnEarlierTableIsNotLostInSilence) {
+  folder.write("in/a.png", "no image");
+  folder.write("t.csv", "earlier");
+  EXPECT_EQ(cvocl("measure:mean in --table t.csv").status, 1);
+  EXPECT_EQ(read_file(folder / "t.csv"), "earlier");
+  put("in/a.png", flat(1));
+  EXPECT_THAT(cvocl("measure:mean in --table t.csv --shard 1/2").err, HasSubstr("put {shard} into its name"));
+  EXPECT_EQ(cvocl("measure:mean in --table t{shard}.csv --shard 1/2 -q").err, "");
+}
+
+TEST_F(GraphJobs, PagesAreCountedAsTheyAreWritten) {
+  put_stack("s.tif", {flat(10), flat(30), flat(40)});
+  for (const auto& [output, pages] : {std::pair{"k.tif", 2}, {"k{page}.png", 2}, {"k.png", 1}}) {
+    const auto summary =
+        nlohmann::json::parse(succeeds(fmt::format("keep:mean:min=20 s.tif --json -o {}", output)));
+    EXPECT_EQ(summary.at("files").at(0).at("pages"), pages) << output;
+  }
+}
+
+TEST_F(GraphJobs, SlipsInNamesAreNamed) {
+  put("a.png", flat(1));
+  succeeds("each:s=0.5/1.5,blur:{s} a.png -o o/{name}-{s}");
+  EXPECT_THAT(files("o"), ElementsAre("a-0.5.png", "a-1.5.png"));
+  EXPECT_THAT(refused("copy a.png -o {frame:0100}.png"), HasSubstr("at most three digits"));
+  EXPECT_THAT(cvocl("copy a.png -o {nme}.png").err, HasSubstr("Did you mean \"name\"?"));
+  EXPECT_THAT(refused("blur,as:x,add:x a.png -o b.png"), HasSubstr("the branch is written @x"));
+}
+
 }  // namespace
 }  // namespace cvocl::test

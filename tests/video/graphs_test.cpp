@@ -81,5 +81,23 @@ TEST_F(VideoGraphs, AFramesFileNeverReplacesAnInput) {
   EXPECT_EQ(read_file(folder / "3.png"), before);
 }
 
+TEST_F(VideoGraphs, APartialNameMeetsNoOtherFile) {
+  make_ramp("in.mkv");
+  make_ramp("a.partial.mkv");
+  const std::string before = read_file(folder / "a.partial.mkv");
+  for (const std::string job :
+       {"absdiff:a.partial.mkv in.mkv -o a.mkv", "save:b.partial.mkv,invert in.mkv -o b.mkv"}) {
+    const Outcome outcome = cvocl(job);
+    EXPECT_EQ(outcome.status, 2) << job;
+    EXPECT_THAT(outcome.err, HasSubstr("until it is whole"));
+  }
+  EXPECT_EQ(read_file(folder / "a.partial.mkv"), before);
+}
+
+TEST_F(VideoGraphs, TellsHowManyFramesKeepPassedOver) {
+  make_ramp("in.mkv");
+  EXPECT_THAT(cvocl("keep:mean:min=35 in.mkv -o out.mkv").out, HasSubstr("keep passed over 3"));
+}
+
 }  // namespace
 }  // namespace cvocl::test

@@ -51,14 +51,19 @@ SharedRecipe recipe_of(const Options& options) {
       !options.table.empty() || has_step(chain, Filter::Role::save) || (options.discard && measures);
   const bool reports =
       options.json || options.compare || options.discard || options.command == Command::explain;
-  if (measures && options.table.empty() && !reports && !has_step(chain, Filter::Role::keep)) {
-    log_warning("the chain's numbers go nowhere; add --table - to see them");
-  }
   const WiringOptions wiring{
       .result = !options.output.empty() || !has_other_results || options.show || options.watch,
       .numbers = !options.table.empty() || (measures && reports),
       .raw_units = options.raw_units};
-  return std::make_shared<const Recipe>(std::move(chain), wiring);
+  auto recipe = std::make_shared<const Recipe>(std::move(chain), wiring);
+  if (measures && !recipe->wiring().options.numbers)
+    log_warning("the chain's numbers go nowhere; add --table - to see them");
+  Warnings warnings;
+  for (const Wiring::Output& output : recipe->wiring().outputs)
+    add_warnings(warnings,
+                 output.name.value_or(Template(options.output, output.keys)).check_braces(output.keys));
+  std::ranges::for_each(warnings, log_warning);
+  return recipe;
 }
 
 std::string table_path(const Options& options) {
@@ -67,6 +72,10 @@ std::string table_path(const Options& options) {
     throw UsageError(
         fmt::format("--table {} is one file for all inputs, so its only field is {{shard}}", options.table));
   if (!options.table.empty()) NumberTable::check_name(name.text());
+  if (options.shard.count > 1 && !options.table.empty() && options.table != "-" &&
+      name.text().find(std::to_string(options.shard.index)) == std::string::npos) {
+    log_warning(fmt::format("each shard replaces the table {}; put {{shard}} into its name", options.table));
+  }
   return name.text();
 }
 

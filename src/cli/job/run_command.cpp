@@ -110,8 +110,9 @@ class FileRun {
       if (tasks_[i].action == Action::filter && !ended_[i]) summary_.add_other(tasks_[i], "interrupted", "");
     }
 
-    // A table with rows missing would pass for whole.
-    if (table_ && !interrupt_requested() && (batch_ || status_ == ExitStatus::done)) table_->commit();
+    // A table with rows missing would pass for whole, and one of failures alone is worth less than the old
+    // one.
+    if (table_ && !interrupt_requested() && (has_measured_ || status_ == ExitStatus::done)) table_->commit();
     log_detail(fmt::format("backend {}: {}", to_string(choice.backend), choice.reason));
     if (options_.json) {
       summary_.print_json(choice, clock.seconds(), totals_);
@@ -143,6 +144,7 @@ class FileRun {
   }
 
   void done(const FileTask& task, const FileResult& result) {
+    has_measured_ = true;
     add_rows(task, result.rows, totals_);
     if (options_.verbose || !result.warnings.empty()) progress_.erase();
     log_warnings(task.input, result.warnings);
@@ -167,6 +169,7 @@ class FileRun {
   std::optional<NumberTable> table_;
   Totals totals_;
   std::vector<bool> ended_;
+  bool has_measured_ = false;
   ProgressBar progress_;
   ExitStatus status_ = ExitStatus::done;
 };

@@ -23,8 +23,10 @@ void Totals::Pool::add(const Pool& other) {
 }
 
 void Totals::add(const Group& other) {
-  auto group = std::ranges::find(groups_, other.keys, &Group::keys);
-  if (group == groups_.end()) group = groups_.insert(group, {other.keys});
+  auto group = std::ranges::find_if(groups_, [&](const Group& known) {
+    return known.keys == other.keys && known.is_projected == other.is_projected;
+  });
+  if (group == groups_.end()) group = groups_.insert(group, {other.keys, other.is_projected});
   group->rows += other.rows;
   for (const Pool& pool : other.pools) {
     const auto known = std::ranges::find(group->pools, pool.name, &Pool::name);
@@ -39,7 +41,7 @@ void Totals::add(const Totals& other) {
 void Totals::add(const std::vector<PlacedRow>& rows) {
   for (const PlacedRow& row : rows) {
     if (!row.is_kept) continue;
-    Group group{row.keys, 1};
+    Group group{row.keys, row.is_projected, 1};
     for (const auto& [column, number] : row.cells) {
       const auto* value = std::get_if<double>(&number.value);
       if (column.total == Total::none || value == nullptr || std::isnan(*value)) continue;
@@ -54,9 +56,17 @@ void Totals::add(const std::vector<PlacedRow>& rows) {
 }
 
 tools::Json Totals::json() const {
+  const bool has_frames = !std::ranges::all_of(groups_, &Group::is_projected);
+  tools::Json totals = json_of(!has_frames);
+  if (has_frames && std::ranges::any_of(groups_, &Group::is_projected)) totals["projected"] = json_of(true);
+  return totals;
+}
+
+tools::Json Totals::json_of(bool projected) const {
   tools::Json totals{{"rows", 0}};
   std::size_t rows = 0;
   for (const Group& group : groups_) {
+    if (group.is_projected != projected) continue;
     tools::Json& entry = group.keys.empty() ? totals : totals["each"].emplace_back();
     for (const auto& [key, value] : group.keys) entry["keys"][key] = value;
     entry["rows"] = group.rows;

@@ -12,7 +12,7 @@ class Totals {
   void add(const std::vector<PlacedRow>& rows);
   void add(const Totals& other);
   /// "rows" and each column. With `each`, the columns are in a list "each" with one entry for each
-  /// combination of the keys.
+  /// combination of the keys. Where frames are measured too, projections have the same under "projected".
   [[nodiscard]] nlohmann::ordered_json json() const;
 
  private:
@@ -29,11 +29,13 @@ class Totals {
   };
   struct Group {
     Fields keys;
+    bool is_projected = false;
     std::size_t rows = 0;
     std::vector<Pool> pools;
   };
 
   void add(const Group& other);
+  [[nodiscard]] nlohmann::ordered_json json_of(bool projected) const;
 
   std::vector<Group> groups_;
 };

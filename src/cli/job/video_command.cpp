@@ -44,6 +44,7 @@ Json document_of(const ParsedChain& chain, const FileTask& task, const FileResul
                 {"encoding", or_null(video.encoding)},
                 {"frames", video.frames},
                 {"dropped", video.dropped},
+                {"passed_over", video.passed_over},
                 {"seconds", video.seconds},
                 {"fps", rate_of(video)},
                 {"latency_ms", 1000 * video.latency_seconds},
@@ -63,6 +64,7 @@ std::string video_line(const FileJob& job, const FileTask& task, const FileResul
   std::string facts = fmt::format("{}x{}", result.output.width, result.output.height);
   if (!video.encoding.empty()) facts += " " + video.encoding;
   if (video.frames > 1) facts += fmt::format(", {} frames at {:.1f} fps", video.frames, rate_of(video));
+  if (video.passed_over > 0) facts += fmt::format(", of which keep passed over {}", video.passed_over);
   if (job.video.realtime || is_camera(task.input)) {
     facts += fmt::format(", {} dropped, latency {:.0f} ms", video.dropped, 1000 * video.latency_seconds);
   }

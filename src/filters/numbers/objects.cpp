@@ -204,12 +204,16 @@ Numbers object_row(const ObjectSums& object, const std::vector<ChannelColumn>& m
 }
 
 void require_labels(const Shape& input, const std::optional<Shape>& of) {
-  if (input.has_colour() || input.depth == Depth::f32) {
-    throw UsageError(fmt::format("the image is {}, and labels are 8-bit or 16-bit gray; put {} first",
-                                 to_string(input),
-                                 !input.has_colour()         ? "depth:8 or depth:16"
-                                 : input.depth == Depth::f32 ? "otsu,depth:8 or gray,depth:16"
-                                                             : "otsu or gray"));
+  if (!input.has_colour() && input.depth == Depth::f32) {
+    throw UsageError(fmt::format(
+        "the image is {}, and labels are 8-bit or 16-bit gray; for a mask put depth:8 first, and save 32-bit "
+        "labels with 16 bits, since depth would merge them",
+        to_string(input)));
+  }
+  if (input.has_colour()) {
+    throw UsageError(
+        fmt::format("the image is {}, and labels are 8-bit or 16-bit gray; put {} first", to_string(input),
+                    input.depth == Depth::f32 ? "otsu,depth:8 or gray,depth:16" : "otsu or gray"));
   }
   if (of && of->size() != input.size()) {
     throw UsageError(

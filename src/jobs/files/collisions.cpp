@@ -8,6 +8,7 @@
 
 #include "io/video.hpp"
 #include "jobs/files/stretches.hpp"
+#include "jobs/video/video_input.hpp"
 
 namespace cvocl {
 namespace {
@@ -36,17 +37,45 @@ std::vector<FileIdentity> inputs_of(std::span<const FileTask> tasks) {
   return files;
 }
 
+/// None if the input cannot be looked at ahead of its turn.
+std::optional<cv::Size> size_of(const FileRequest& request, const FileTask& task) {
+  std::error_code error;
+  if (!is_test_input(task.input) && !fs::is_regular_file(task.input, error)) return std::nullopt;
+  try {
+    return task.video ? VideoInput(task.input, {}, request.read, false).upright_shape().size()
+                      : StillReader(task.input, request.read).shape().size();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// Adds the file of each page or frame, up to the first that is missing, where the job would stop.
+void add_pictures(const FileRequest& request, const FileTask& task, const Template& picture,
+                  std::vector<FileIdentity>& files) {
+  const Template name = picture.filled(task.fields);
+  const cv::Size size =
+      name.has("width") || name.has("height") ? size_of(request, task).value_or(cv::Size()) : cv::Size();
+  for (int number = 0; number == 0 || name.has("page") || name.has("frame"); ++number) {
+    const auto file = identity_of(name.filled(frame_fields(number, size)).text());
+    if (!file) return;
+    files.push_back(*file);
+  }
+}
+
 /// Sorted: kernels, tables, lists and further pictures.
 std::vector<FileIdentity> side_inputs_of(const FileRequest& request, std::span<const FileTask> tasks) {
   std::vector<std::string> names = files_of(request.recipe->chain());
   names.push_back(request.files_from);
+  std::vector<FileIdentity> files;
   for (const Wiring::Picture& picture : request.recipe->wiring().pictures) {
-    for (const FileTask& task :
-         tasks.first(picture.name.has_fields() ? tasks.size() : std::min<std::size_t>(tasks.size(), 1))) {
-      names.push_back(picture.name.filled(task.fields).filled({{"page", "0"}, {"frame", "0"}}).text());
+    const bool is_shared = !picture.name.has("name") && !picture.name.has("ext") &&
+                           !picture.name.has("width") && !picture.name.has("height");
+    for (const FileTask& task : tasks) {
+      if (task.action != FileTask::Action::filter) continue;
+      add_pictures(request, task, picture.name, files);
+      if (is_shared) break;
     }
   }
-  std::vector<FileIdentity> files;
   for (const std::string& name : names) {
     if (const auto file = identity_of(name)) files.push_back(*file);
   }
@@ -71,6 +100,8 @@ struct Claim {
   std::size_t output = 0;
   std::string real;
   std::optional<FileIdentity> replaced;
+  /// Whether `real` is the name that a video has until it is whole.
+  bool is_partial = false;
 };
 
 /// Finds where the claims lead. Their folders are few, and in a new one there is nothing to ask about.
@@ -114,6 +145,16 @@ std::vector<Claim> claims_of(const FileRequest& request, std::span<const FileTas
     }
   }
   for_each_stretch(std::span(claims), resolve);
+  for (std::size_t i = 0, count = claims.size(); i < count; ++i) {
+    const FileTask* task = claims[i].task;
+    if (task == nullptr || task->outputs[claims[i].output].container.empty() || claims[i].name == "-")
+      continue;
+    Claim claim = claims[i];
+    claim.real = real_name(partial_name(claim.real));
+    claim.replaced = replaced_by(claim.real);
+    claim.is_partial = true;
+    claims.push_back(std::move(claim));
+  }
   return claims;
 }
 
@@ -125,7 +166,13 @@ std::string remedy_for(const Wiring::Output& one, const Wiring::Output& other) {
   return "give each a name of its own";
 }
 
+[[noreturn]] void refuse_partial(const Claim& claim, std::string_view what) {
+  throw UsageError(fmt::format("{} is written as {} until it is whole, and that is {}; choose another name",
+                               claim.name, partial_name(claim.name), what));
+}
+
 [[noreturn]] void refuse_shared(const Wiring& wiring, const Claim& one, const Claim& other) {
+  if (one.is_partial != other.is_partial) refuse_partial(one.is_partial ? one : other, "another output");
   if (one.task == nullptr || other.task == nullptr) {
     throw UsageError(
         fmt::format("the table and an image would both be written to {}; rename one", other.name));
@@ -155,17 +202,13 @@ void refuse_collisions(const FileRequest& request, std::span<const FileTask> tas
     refuse_shared(request.recipe->wiring(), twin[0], twin[1]);
   }
 
-  const auto is_for_video = [](const Claim& claim) { return claim.task != nullptr && claim.task->video; };
-  std::erase_if(claims, [&](const Claim& claim) { return !claim.replaced && !is_for_video(claim); });
+  std::erase_if(claims, [](const Claim& claim) { return !claim.replaced; });
   if (claims.empty()) return;
   const std::vector<FileIdentity> inputs = inputs_of(tasks);
   const std::vector<FileIdentity> side_inputs = side_inputs_of(request, tasks);
   for (const Claim& claim : claims) {
-    if (is_for_video(claim) && is_among(replaced_by(partial_name(claim.real)), inputs)) {
-      throw UsageError(
-          fmt::format("{} is written as {} until it is whole, and that is an input; give -o another name",
-                      claim.name, partial_name(claim.name)));
-    }
+    if (claim.is_partial && (is_among(claim.replaced, inputs) || is_among(claim.replaced, side_inputs)))
+      refuse_partial(claim, "an input");
     if (is_among(claim.replaced, inputs)) {
       throw UsageError(fmt::format("{} is an input, and an input is never overwritten; give {} another place",
                                    claim.name,

@@ -67,6 +67,7 @@ FrameTask StillFile::frame_of(int page) {
 void StillFile::take(const FrameTask& frame, FrameResult& done, std::optional<int> page, bool is_last) {
   if (page.value_or(0) == 0) result_.output = frame.graph->result();
   result_.add(done, reader_->page_count() > 1 ? page : std::nullopt, std::nullopt);
+  kept_pages_ += done.images.empty() || done.images.back().empty() ? 0 : 1;
   const Stopwatch clock;
   outputs_.write_own_files(done, page.value_or(0));
   outputs_.collect(done, is_last);
@@ -74,8 +75,7 @@ void StillFile::take(const FrameTask& frame, FrameResult& done, std::optional<in
 }
 
 void StillFile::finish() {
-  const Wiring& wiring = job_.recipe->wiring();
-  if (!wiring.outputs.empty() && wiring.is_projected[wiring.outputs.back().value]) result_.pages = 1;
+  if (kept_pages_ > 0) result_.pages = kept_pages_;
   add_warnings(result_.warnings, reader_->warnings());
   add_warnings(result_.warnings, pictures_.warnings());
   const Stopwatch clock;

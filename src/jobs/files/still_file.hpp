@@ -40,6 +40,8 @@ class StillFile {
   Sequence sequence_;
   StillOutputs outputs_;
   FrameTask first_;
+  /// Of the last output.
+  int kept_pages_ = 0;
 };
 
 }  // namespace cvocl

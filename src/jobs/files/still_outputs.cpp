@@ -100,6 +100,7 @@ void StillOutputs::finish(std::optional<std::size_t> frames, FileResult& result)
                          [](const std::string& name) { return !name.empty(); });
     result.existing += existing_;
   });
+  if (!pages_.empty() && !pages_.back().empty()) result.pages = static_cast<int>(pages_.back().size());
   std::vector<std::size_t> due;
   for (std::size_t output = 0; output < task_.outputs.size(); ++output) {
     if (pages_[output].empty()) continue;

@@ -108,7 +108,10 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
   progress.started(input.frames_to_filter());
   VideoResult& video = result.video.value();
   const Stopwatch clock;
+  const Wiring& wiring = job.recipe->wiring();
+  const bool ends_in_frames = !wiring.outputs.empty() && !wiring.is_projected[wiring.outputs.back().value];
   const auto in_order = [&](const Frame& frame, FrameResult& done) {
+    if (ends_in_frames && done.images.back().empty()) ++video.passed_over;
     const Stopwatch writing;
     outputs.write_in_order(frame, done);
     result.encode_seconds += writing.seconds();

@@ -123,7 +123,7 @@ std::vector<TextRows> tables_of(const Checked& checked) {
                              !column.reference                ? "no reference"
                              : column.gap == 0                ? "identical"
                              : column.gap <= column.tolerance ? "within tolerance"
-                                                              : "differs"});
+                                                              : fmt::format("off by {:.3g}", column.gap)});
   }
   return tables;
 }
