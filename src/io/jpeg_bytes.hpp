@@ -12,7 +12,10 @@ namespace cvocl {
 std::string encode_jpeg(const cv::Mat& pixels, int quality);
 
 /// The pixels of a gray or three-channel file, as they are stored. Empty if libjpeg finds any fault.
-/// They lie in `into` if it has their shape.
-cv::Mat decode_jpeg(std::span<const unsigned char> file, cv::Mat into = {});
+cv::Mat decode_jpeg(std::span<const unsigned char> file);
+
+/// The same into `pixels`, which have the file's shape. False for a fault, which is patched or else leaves
+/// black.
+bool decode_jpeg(std::span<const unsigned char> file, cv::Mat& pixels);
 
 }  // namespace cvocl

@@ -43,6 +43,7 @@ struct VideoFacts {
   /// To stand upright it is mirrored left to right, and then turned clockwise.
   bool mirrored = false;
   int degrees = 0;
+  bool is_mjpeg = false;
   /// Whether the first frame has Frame::jpeg. Without that, none has.
   bool has_jpeg_frames = false;
 };

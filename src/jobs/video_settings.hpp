@@ -26,8 +26,6 @@ struct VideoSettings {
 struct VideoResult {
   std::size_t frames = 0;
   std::size_t dropped = 0;
-  /// Of `frames`, those that `keep` left out of the last output.
-  std::size_t passed_over = 0;
   /// From the first frame's start to the last one's end, without starting the device.
   double seconds = 0;
   /// From a frame's arrival to its result, in the mean.
@@ -37,6 +35,8 @@ struct VideoResult {
   /// The file that it left, which is the partial one if it did not finish.
   std::string file;
   bool interrupted = false;
+  /// Of `frames`, those that `keep` left out of the last output.
+  std::size_t passed_over = 0;
 };
 
 }  // namespace cvocl

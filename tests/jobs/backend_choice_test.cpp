@@ -70,6 +70,32 @@ TEST(BackendChoice, ASmallFirstImageDoesNotSpeakForTheFolder) {
   EXPECT_EQ(weigh_backends(job, cost, kGpuHost).backend, Backend::tuned);
 }
 
+TEST(BackendChoice, AFewLargeFilesAmongManyAreNoticed) {
+  const test::Scratch scratch;
+  write_still(scratch / "small.ppm", cv::Mat::zeros(10, 10, CV_8UC3));
+  write_still(scratch / "large.ppm", cv::Mat::zeros(100, 100, CV_8UC3));
+  std::vector<FileTask> tasks(1000);
+  std::vector<const FileTask*> queue;
+  for (FileTask& task : tasks) {
+    task.input = scratch / (queue.size() % 5 == 1 ? "large.ppm" : "small.ppm");
+    queue.push_back(&task);
+  }
+  const FileJob copy{.recipe = std::make_shared<const Recipe>(parse_chain("copy"))};
+  EXPECT_NEAR(outline_stills(copy, queue, tasks[0], StillReader(tasks[0].input)).relative_size, 20.8, 4);
+}
+
+TEST(BackendChoice, TheCodecMovesToAGpuOnceItRepaysTheStartUp) {
+  const auto is_on_device = [](std::size_t files, const Machine& machine) {
+    JobOutline job = job_of("copy", {3840, 2160}, files);
+    const Shape& shape = job.graph->input();
+    job.codec_seconds = files * (jpeg_decoding_seconds(shape, 2'000'000) + jpeg_encoding_seconds(shape));
+    return weigh_backends(job, {}, machine).codec_on_device;
+  };
+  EXPECT_FALSE(is_on_device(32, kGpuHost));
+  EXPECT_TRUE(is_on_device(128, kGpuHost));
+  EXPECT_FALSE(is_on_device(4000, kNoGpu));
+}
+
 TEST(BackendChoice, EstimatesAnyChainOnAnySize) {
   for (const char* chain : {"blur:50", "crop:0:0:1:1,median:9", "rotate:30,canny", "resize:7x5,clahe,otsu"}) {
     for (const cv::Size size : {cv::Size(1, 1), cv::Size(20000, 15000)}) {

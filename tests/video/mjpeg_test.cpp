@@ -52,12 +52,19 @@ TEST_F(Mjpeg, AChainThatLooksBackIsDecodedOnTheCpu) {
   EXPECT_THAT(strict.err, HasSubstr("looks back at earlier frames"));
 }
 
+TEST_F(Mjpeg, StrictRefusesAVideoThatTheDeviceDoesNotDecode) {
+  make("in.avi", "yuv420p -color_range tv -strict -1");
+  EXPECT_THAT(cvocl("invert in.avi --discard --codec-on device --strict").err, HasSubstr("of limited range"));
+  EXPECT_EQ(decoded_on("invert in.avi --discard --codec-on device"), "cpu");
+}
+
 TEST_F(Mjpeg, ADamagedFrameIsPatchedAndSpoilsNoOther) {
   make("in.avi");
   std::string bytes = read_file(folder / "in.avi");
-  bytes.replace(bytes.find("\xFF\xDA", bytes.size() * 3 / 4) + 100, 300, 300, 0);
+  bytes.replace(bytes.find("\xFF\xDA", bytes.size() * 3 / 4) + 100, 2, "\xFF\xD3");
   folder.write("in.avi", bytes);
-  succeeds("invert in.avi -o device.mkv --codec ffv1 --codec-on device");
+  EXPECT_THAT(succeeds("invert in.avi -o device.mkv --codec ffv1 --codec-on device"),
+              HasSubstr("damaged frames were patched"));
   succeeds("invert in.avi -o cpu.mkv --codec ffv1 --backend tuned --codec-on cpu");
   EXPECT_EQ(count_frames("device.mkv"), 6);
   EXPECT_EQ(checksums("device.mkv"), checksums("cpu.mkv"));

@@ -205,7 +205,8 @@ std::string text_of(const Options& options, const Explanation& result) {
                                  to_string(result.job.graph->input()));
   text += wrapped(
       fmt::format("It would run on {}: {}.", to_string(result.choice.backend), result.choice.reason), "");
-  if (result.choice.codec_on_device) text += "\nThe device would decode and encode JPEG too.";
+  if (result.choice.codec_on_device)
+    text += "\nAny JPEG that the device can take would be decoded and encoded there too.";
   const std::size_t count = result.launches.size();
   const bool shows_graph = !is_straight(*result.job.graph->wiring) || !options.output.empty();
   text += "\n" + (shows_graph ? graph_text(graph_json(result.phases, result.task)) : "");

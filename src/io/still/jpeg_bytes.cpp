@@ -12,16 +12,21 @@ std::string encode_jpeg(const cv::Mat& pixels, int quality) {
   return file;
 }
 
-cv::Mat decode_jpeg(std::span<const unsigned char> file, cv::Mat into) {
+cv::Mat decode_jpeg(std::span<const unsigned char> file) {
   const std::optional<JpegHeader> header = read_jpeg_header(file);
   if (!header) return {};
-  into.create(header->shape.size(), header->shape.cv_type());
+  cv::Mat pixels(header->shape.size(), header->shape.cv_type());
+  return decode_jpeg(file, pixels) ? pixels : cv::Mat();
+}
+
+bool decode_jpeg(std::span<const unsigned char> file, cv::Mat& pixels) {
   try {
     JpegDecoder decoder(file, 1);
-    decoder.read(into);
-    return decoder.fault().empty() ? into : cv::Mat();
+    decoder.read(pixels);
+    return decoder.fault().empty();
   } catch (const JpegError&) {
-    return {};
+    pixels.setTo(0);
+    return false;
   }
 }
 

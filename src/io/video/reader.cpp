@@ -82,7 +82,8 @@ JpegBytes Reader::plain_jpeg(const AVPacket& packet) const {
 }
 
 void Reader::look_for_jpeg_frames() {
-  if (decoder_->codec_id != AV_CODEC_ID_MJPEG || !is_plain_jpeg_ || !packet_) return;
+  facts_.is_mjpeg = decoder_->codec_id == AV_CODEC_ID_MJPEG;
+  if (!facts_.is_mjpeg || !is_plain_jpeg_ || !packet_) return;
   // A container or a comment can state other colours than a JPEG file has.
   const std::optional<YuvFormat>& yuv = facts_.layout.yuv;
   const AVColorSpace matrix = model_->colorspace;

@@ -82,7 +82,8 @@ void FileBatch::choose_sinks(Member& member, BatchItem& item) const {
         member.segments[index] = std::move(*segments);
       } else if (is_jpeg(format)) {
         member.has_jpeg_for_cpu = true;
-        leave_to_cpu(file, "encode it", "its pixels or its colours have to be converted for JPEG");
+        leave_to_cpu(file, "encode it",
+                     "its depth or alpha has to be converted, or its colours, as for --strip with a profile");
       }
     }
   }
@@ -122,7 +123,10 @@ std::optional<BatchItem> FileBatch::item_for(Member& member) {
   choose_sinks(member, item);
   if (!item.jpeg && member.segments.empty()) return std::nullopt;
   const std::optional<std::size_t> bytes = item.device_bytes(job_.write.quality);
-  if (!bytes || *bytes > batches->most_bytes) return refuse("the image needs too much device memory");
+  if (!bytes) return refuse("the image is too large for the encoder");
+  if (*bytes > batches->most_bytes)
+    return refuse(fmt::format("it needs {} MiB of device memory, and may have {}", *bytes >> 20,
+                              batches->most_bytes >> 20));
   return item;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "codecs/jpeg/header.hpp"
 #include "jobs/files/still_outputs.hpp"
@@ -30,6 +31,34 @@ double codec_seconds(const FileJob& job, const FileTask& task, const StillReader
   return seconds;
 }
 
+/// A few files, each with the number that it stands for. Large ones are the likelier, since they are most of
+/// the work. Pipes are left out, as they can be read only once.
+std::map<const FileTask*, double> samples_of(std::span<const FileTask* const> files) {
+  constexpr std::size_t kMostSized = 256;
+  constexpr std::size_t kMostSamples = 8;
+  const std::size_t count = std::min(files.size(), kMostSized);
+  std::vector<std::pair<double, const FileTask*>> sized;
+  double total = 0;
+  cv::RNG random(1);
+  for (std::size_t i = 0; i < count; ++i) {
+    // Equal steps could fall in with a pattern in the names.
+    const std::size_t first = i * files.size() / count;
+    const FileTask* file = files[first + random((i + 1) * files.size() / count - first)];
+    std::error_code error;
+    const std::uintmax_t bytes = std::filesystem::file_size(file->input, error);
+    if (!error && bytes > 0) total += sized.emplace_back(bytes, file).first;
+  }
+  std::ranges::sort(sized);
+  std::map<const FileTask*, double> samples;
+  const double step = total / kMostSamples;
+  double ahead = step / 2;
+  for (const auto& [bytes, file] : sized) {
+    for (ahead -= bytes; ahead <= 0; ahead += step)
+      samples[file] += step / bytes * files.size() / sized.size();
+  }
+  return samples;
+}
+
 }  // namespace
 
 std::vector<const FileTask*> stills_to_filter(std::span<const FileTask> tasks) {
@@ -52,7 +81,6 @@ FrameTask first_frame_of(const FileJob& job, const FileTask& task, const Shape& 
 
 JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> stills, const FileTask& task,
                           const StillReader& first) {
-  constexpr std::size_t kMostSamples = 8;
   JobOutline outline{.graph = first_frame_of(job, task, first.shape(), first.stored_white()).graph,
                      .frames = stills.size() - 1 + first.page_count(),
                      .device_named = !job.run.device.empty()};
@@ -61,21 +89,15 @@ JobOutline outline_stills(const FileJob& job, std::span<const FileTask* const> s
     return cv::Vec2d(size, codec_seconds(job, file, reader, *outline.graph, size));
   };
   const cv::Vec2d of_first = weigh(task, first);
-  const std::size_t others = stills.size() - 1;
-  const std::size_t samples = std::min(others, kMostSamples);
-  cv::Vec2d sum = of_first;
-  for (std::size_t i = 1; i <= samples; ++i) {
-    const FileTask& sample = *stills[i * others / samples];
-    std::error_code missing;
-    cv::Vec2d weight = of_first;
+  const std::map<const FileTask*, double> samples = samples_of(stills.subspan(1));
+  cv::Vec2d sum = of_first * static_cast<double>(samples.empty() ? stills.size() : 1);
+  for (const auto& [sample, files] : samples) {
     try {
-      // A pipe can be read only once.
-      if (std::filesystem::is_regular_file(sample.input, missing))
-        weight = weigh(sample, StillReader(sample.input, job.read));
+      sum += weigh(*sample, StillReader(sample->input, job.read)) * files;
     } catch (const Error&) {
       // The file is reported when its turn comes.
+      sum += of_first * files;
     }
-    sum += weight * (1.0 * others / samples);
   }
   outline.relative_size = sum[0] / stills.size();
   outline.codec_seconds = sum[1];

@@ -168,8 +168,11 @@ std::optional<Frame> VideoInput::next() {
 void VideoInput::convert(const Frame& frame, cv::Mat& rgb) const {
   const auto& [shape, yuv] = facts_.layout;
   rgb.create(shape.size(), shape.cv_type());
-  // libjpeg's pixels are those of the device's decoder. FFmpeg is better at patching a damaged frame.
-  if (frame.jpeg && !decode_jpeg(*frame.jpeg, rgb).empty()) return;
+  // libjpeg's pixels are those of the device's decoder.
+  if (frame.jpeg) {
+    if (!decode_jpeg(*frame.jpeg, rgb)) damaged_ = frame.time.frame;
+    return;
+  }
   thread_local cv::Mat stored;
   if (yuv) stored.create(frame.shape.size(), frame.shape.cv_type());
   frame.fill(yuv ? stored : rgb);
@@ -185,6 +188,13 @@ void VideoInput::unpack(const Frame& frame, cv::Mat& picture) const {
   Ports ports{{{rgb}}, {{picture}}};
   make_executor(Backend::cpu, bind_chain(upright_, facts_.layout.picture), nullptr)->run(ports);
   picture = ports.outputs.front().host;
+}
+
+Warnings VideoInput::warnings() const {
+  Warnings warnings = reader_ ? reader_->warnings() : still_.warnings;
+  if (damaged_ >= 0)
+    warnings.push_back(fmt::format("damaged frames were patched, such as frame {}", damaged_.load()));
+  return warnings;
 }
 
 void VideoInput::pause(bool paused) {

@@ -51,6 +51,8 @@ class VideoInput final : public FrameSource {
   /// Converts and turns a frame on the host. `picture` is allocated unless it has the upright shape.
   void unpack(const Frame& frame, cv::Mat& picture) const;
 
+  [[nodiscard]] Warnings warnings() const;
+
   /// Any thread may call these three. Frames that pass during a pause do not count as dropped.
   void pause(bool paused);
   void stop();
@@ -85,6 +87,8 @@ class VideoInput final : public FrameSource {
   int last_number_ = 0;
   std::atomic<bool> was_paused_ = false;
   std::atomic<std::size_t> dropped_ = 0;
+  /// An MJPEG frame in which libjpeg found a fault.
+  mutable std::atomic<int> damaged_ = -1;
   std::unique_ptr<Pacer> pacer_;
 };
 

@@ -1,5 +1,7 @@
 #include "jobs/video/video_job.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "filters/yuv.hpp"
@@ -97,6 +99,12 @@ void stream(const FileJob& job, const FileTask& task, const VideoProgress& progr
   settings.one_device = !job.recipe->wiring().carried.empty();
   BackendChoice choice = choose_video_backend(job, task, input, first.graph);
   choice.codec_on_device &= route.takes == Route::Takes::converted;
+  if (job.run.insists_on_device_codec() && input.facts().is_mjpeg && !choice.codec_on_device) {
+    throw DeviceError(fmt::format(
+        "--strict: the device cannot decode it, since {}; leave out --strict or --codec-on device",
+        input.facts().has_jpeg_frames ? "its planes are copied as they are stored"
+                                      : "its frames are interlaced, of limited range or irregular"));
+  }
   Runner runner(settings, choice, workers_for(job, task, input));
   runner.choice();
   Pictures pictures(job.pictures, task.fields, job.read);

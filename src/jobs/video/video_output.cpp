@@ -89,8 +89,7 @@ void VideoOutputs::finish(FileResult& result) {
   const bool read_to_end = input_.come_to_rest();
   result.existing += existing_;
   if (!result.failure) {
-    add_warnings(result.warnings,
-                 input_.reader() != nullptr ? input_.reader()->warnings() : input_.still().warnings);
+    add_warnings(result.warnings, input_.warnings());
     try {
       stills_.finish(input_.is_open_ended() ? 1 : input_.frame_count(), result);
     } catch (const IoError&) {
