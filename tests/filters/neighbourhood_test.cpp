@@ -41,6 +41,12 @@ TEST(Blur, IsWhatOpenCvDerivesFromSigma) {
   EXPECT_TRUE(same_pixels(on_cpu("blur:2.3", input), expected));
 }
 
+TEST(Blur, OfWordsTakesOpenCvsRoundedWeights) {
+  const cv::Mat stripes = cv::repeat(cv::Mat1w({1, 2}, {0, 65535}), 19, 30);
+  const cv::Mat tuned = test::apply("blur:size=401", stripes, Backend::tuned);
+  EXPECT_LE(cv::norm(tuned, on_cpu("blur:size=401", stripes), cv::NORM_INF), 1);
+}
+
 TEST(Blur, LeavesNoDarkFringeAroundTransparency) {
   cv::Mat4b disc(48, 48, cv::Vec4b());
   cv::circle(disc, {24, 24}, 10, cv::Scalar::all(255), cv::FILLED);

@@ -10,6 +10,8 @@
 namespace cvocl::jpeg {
 namespace {
 
+using std::string_view_literals::operator""sv;
+
 using Bytes = std::span<const unsigned char>;
 using Outcome = std::optional<Refusal>;
 
@@ -72,7 +74,7 @@ class HeaderParser {
         header_.interval = two_bytes(segment, 0);
         return std::nullopt;
       case kFirstApplication:
-        has_jfif_ |= has_name(segment, {"JFIF", 5}, 14);
+        has_jfif_ |= has_name(segment, "JFIF\0"sv, 14);
         return std::nullopt;
       case kAdobeApplication:
         if (has_name(segment, "Adobe", 12)) adobe_transform_ = segment[11];

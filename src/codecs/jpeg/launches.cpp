@@ -21,7 +21,7 @@ Kernels::Kernels(const Target& target, const std::string& defines, std::initiali
 
 GroupList::GroupList(ocl::Trip& trip, ocl::Offset first, std::size_t stride,
                      std::span<const std::size_t> groups)
-    : trip_(trip), count_(std::accumulate(groups.begin(), groups.end(), 0)) {
+    : trip_(trip), count_(static_cast<int>(std::reduce(groups.begin(), groups.end()))) {
   using Entry = std::array<std::uint32_t, 2>;
   const ocl::Trip::Sent sent = trip.send(count_ * sizeof(Entry));
   list_ = sent.offset;

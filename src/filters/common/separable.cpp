@@ -19,14 +19,14 @@ Argument taps_argument(const std::string& type, const cv::Mat& taps) {
   return {"constant " + type + "*", "taps", Argument::Table{taps}};
 }
 
-/// OpenCV's 8-bit taps in 256ths, from the centre outwards. Each takes up the rounding error of the one
-/// outside it.
-cv::Mat1i fixed_point_taps(const cv::Mat1d& taps) {
+/// OpenCV's taps for integers, which add up to `whole`, from the centre outwards. Each takes up the rounding
+/// error of the one outside it.
+cv::Mat1i fixed_point_taps(const cv::Mat1d& taps, int whole) {
   cv::Mat1i fixed(taps.size());
   double error = 0;
-  fixed(0) = 256;
+  fixed(0) = whole;
   for (int k = taps.rows - 1; k > 0; --k) {
-    const double wanted = taps(k) * 256 + error;
+    const double wanted = taps(k) * whole + error;
     fixed(k) = cvRound(wanted);
     error = wanted - fixed(k);
     fixed(0) -= 2 * fixed(k);
@@ -77,7 +77,7 @@ Steps binomial_alpha_steps(const Shape& input, int radius) {
 }
 
 Steps fixed_point_steps(const Shape& input, const cv::Mat1d& real_taps) {
-  const cv::Mat1i taps = fixed_point_taps(real_taps);
+  const cv::Mat1i taps = fixed_point_taps(real_taps, 256);
   const int radius = taps.rows - 1;
   const bool binomial = is_binomial(real_taps);
   KernelStep first{.name = binomial ? "binomial" : "gaussian",
@@ -142,7 +142,9 @@ Steps gaussian_steps(const Shape& input, int size, double sigma, Depth output) {
   const cv::Mat1d taps = cv::getGaussianKernel(size, sigma, CV_64F).rowRange(size / 2, size);
   if (input.depth == Depth::u8 && !input.has_alpha()) return fixed_point_steps(input, taps);
   if (output == Depth::u8 && is_binomial(taps)) return binomial_alpha_steps(input, size / 2);
-  return floating_point_steps(input, taps, output);
+  if (input.depth != Depth::u16 || input.has_alpha()) return floating_point_steps(input, taps, output);
+  constexpr int kWhole = 65536;
+  return floating_point_steps(input, cv::Mat1f(fixed_point_taps(taps, kWhole)) / kWhole, output);
 }
 
 Steps box_steps(const Shape& input, int size) {
