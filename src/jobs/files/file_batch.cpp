@@ -164,10 +164,11 @@ void FileBatch::add(std::unique_ptr<StillFile> file, std::size_t most_files) {
 
 void FileBatch::finish(Member& member, const BatchItem& item, const BatchOutcome& outcome) {
   if (outcome.failure) std::rethrow_exception(outcome.failure);
+  auto [frame, kept] = result_of(item, outcome, lanes_->info());
+  // From here on the device may be gone.
   hooks_.filtered();
   const Stopwatch clock;
   FileResult& result = member.file->result();
-  auto [frame, kept] = result_of(item, outcome, lanes_->info());
   const Graph& graph = item.plan->graph();
   for (const auto& [index, port] : kept) {
     result.kept_any = true;
