@@ -23,16 +23,16 @@ struct KnownFormat {
 };
 
 /// The best first.
-constexpr std::array<KnownFormat, 10> kFormats{{{V4L2_PIX_FMT_YUYV, "yuyv422"},
-                                                {V4L2_PIX_FMT_UYVY, "uyvy422"},
-                                                {V4L2_PIX_FMT_YUV420, "yuv420p"},
-                                                {V4L2_PIX_FMT_NV12, "nv12"},
-                                                {V4L2_PIX_FMT_RGB24, "rgb24"},
-                                                {V4L2_PIX_FMT_BGR24, "bgr24"},
-                                                {V4L2_PIX_FMT_MJPEG, "mjpeg", true},
-                                                {V4L2_PIX_FMT_JPEG, "mjpeg", true},
-                                                {V4L2_PIX_FMT_GREY, "gray"},
-                                                {V4L2_PIX_FMT_Y16, "gray16le"}}};
+constexpr std::array<KnownFormat, 10> kCameraFormats{{{V4L2_PIX_FMT_YUYV, "yuyv422"},
+                                                      {V4L2_PIX_FMT_UYVY, "uyvy422"},
+                                                      {V4L2_PIX_FMT_YUV420, "yuv420p"},
+                                                      {V4L2_PIX_FMT_NV12, "nv12"},
+                                                      {V4L2_PIX_FMT_RGB24, "rgb24"},
+                                                      {V4L2_PIX_FMT_BGR24, "bgr24"},
+                                                      {V4L2_PIX_FMT_MJPEG, "mjpeg", true},
+                                                      {V4L2_PIX_FMT_JPEG, "mjpeg", true},
+                                                      {V4L2_PIX_FMT_GREY, "gray"},
+                                                      {V4L2_PIX_FMT_Y16, "gray16le"}}};
 
 std::optional<int> number_after(std::string_view prefix, std::string_view text) {
   if (!text.starts_with(prefix)) return std::nullopt;
@@ -79,7 +79,7 @@ std::vector<double> rates_of(int device, std::uint32_t code, cv::Size size) {
 
 std::vector<CameraMode> modes_of(int device) {
   std::vector<CameraMode> modes;
-  for (const auto& [code, name, compressed] : kFormats) {
+  for (const auto& [code, name, compressed] : kCameraFormats) {
     for (const cv::Size size : sizes_of(device, code)) {
       for (const double fps : rates_of(device, code, size)) modes.push_back({name, compressed, size, fps});
     }
