@@ -7,8 +7,8 @@
 #include <cctype>
 
 #include "core/error.hpp"
+#include "core/param.hpp"
 #include "core/suggest.hpp"
-#include "core/text.hpp"
 
 namespace cvocl {
 namespace {

@@ -53,8 +53,11 @@ std::map<const FileTask*, double> samples_of(std::span<const FileTask* const> fi
   const double step = total / kMostSamples;
   double ahead = step / 2;
   for (const auto& [bytes, file] : sized) {
-    for (ahead -= bytes; ahead <= 0; ahead += step)
+    ahead -= bytes;
+    while (ahead <= 0) {
       samples[file] += step / bytes * files.size() / sized.size();
+      ahead += step;
+    }
   }
   return samples;
 }
