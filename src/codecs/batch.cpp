@@ -7,10 +7,6 @@
 namespace cvocl {
 namespace {
 
-std::size_t padded_bytes(const Shape& shape) {
-  return row_pitch(shape) * shape.height;
-}
-
 cv::Mat padded_image(const Shape& shape, unsigned char* rows) {
   return {shape.size(), shape.cv_type(), rows, row_pitch(shape)};
 }

@@ -4,16 +4,13 @@
 
 #include "codecs/jpeg/file_format.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "io/jpeg_bytes.hpp"
 
 namespace cvocl {
 namespace {
 
 constexpr int kCheckedQuality = 90;
-
-std::span<const unsigned char> bytes_in(std::string_view text) {
-  return {reinterpret_cast<const unsigned char*>(text.data()), text.size()};
-}
 
 }  // namespace
 
@@ -36,7 +33,7 @@ std::optional<std::string> check_codec(const DeviceCodec& codec, const Target& t
     cv::Mat noise(sample.shape.size(), sample.shape.cv_type());
     random.fill(noise, cv::RNG::UNIFORM, 0, 256);
     const std::span<const unsigned char> file =
-        bytes_in(files.emplace_back(encode_jpeg(noise, sample.quality)));
+        bytes_of(files.emplace_back(encode_jpeg(noise, sample.quality)));
     const Turn turn = Turn::of(sample.orientation);
     cv::Mat& upright = expected.emplace_back(turn.transpose ? noise.cols : noise.rows,
                                              turn.transpose ? noise.rows : noise.cols, noise.type());

@@ -20,4 +20,9 @@ inline std::size_t row_pitch(const Shape& shape) {
   return std::size_t(round_up(shape.width, kRowPadding)) * shape.pixel_bytes();
 }
 
+/// What an image takes on the device.
+inline std::size_t padded_bytes(const Shape& shape) {
+  return row_pitch(shape) * shape.height;
+}
+
 }  // namespace cvocl

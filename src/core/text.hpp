@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <cctype>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace cvocl {
+
+inline std::span<const unsigned char> bytes_of(std::string_view text) {
+  return {reinterpret_cast<const unsigned char*>(text.data()), text.size()};
+}
 
 /// Without the spaces, tabs and line ends around it.
 inline std::string_view trimmed(std::string_view text) {

@@ -201,7 +201,7 @@ FrameResult Worker::filter(const FrameTask& task) {
   }
   report.backend == Backend::cpu ? run_on_cpu(run) : run_on_device_or_cpu(run);
   // The first frame is decoded while the device starts, and may be the only one.
-  may_pin_ = !devices_.is_starting();
+  may_pin_ = true;
   pool_.stop_calling_spares();
   if (settings_.strict) refuse_cpu_stages(run.graph.wiring->chain, report);
   return std::move(run.result);

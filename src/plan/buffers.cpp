@@ -37,7 +37,7 @@ BufferPlan plan_buffers(const Plan& plan) {
     buffers.bytes.resize(busy_until.size());
     const Shape& shape = plan.images[image];
     busy_until[buffer] = last_use[image];
-    buffers.bytes[buffer] = std::max(buffers.bytes[buffer], row_pitch(shape) * shape.height);
+    buffers.bytes[buffer] = std::max(buffers.bytes[buffer], padded_bytes(shape));
     buffers.of_image.push_back(buffer);
   };
   for (int image = 0; image < plan.input_count; ++image) place_image(image, 0);
@@ -51,7 +51,7 @@ BufferPlan plan_buffers(const Plan& plan) {
       for (const int image : {*pass.source, *pass.destination}) {
         const Shape& shape = plan.images[image];
         std::size_t& bytes = buffers.bytes[buffers.of_image[image]];
-        bytes = std::max(bytes, row_pitch(shape) * shape.height + shape.width * sizeof(cv::Vec4f));
+        bytes = std::max(bytes, padded_bytes(shape) + shape.width * sizeof(cv::Vec4f));
       }
     }
     for (const Parameter& parameter : parameters_of(pass)) {

@@ -52,10 +52,6 @@ std::string make_jpeg(const cv::Mat& pixels, const JpegStyle& style) {
   return file;
 }
 
-std::span<const unsigned char> bytes_of(std::string_view text) {
-  return {reinterpret_cast<const unsigned char*>(text.data()), text.size()};
-}
-
 bool is_simulated() {
   return device().info().platform == "Oclgrind";
 }

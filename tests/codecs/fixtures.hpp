@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "codecs/batch.hpp"
+#include "core/text.hpp"
 
 namespace cvocl::test {
 
@@ -21,7 +22,6 @@ struct JpegStyle {
 };
 
 std::string make_jpeg(const cv::Mat& pixels, const JpegStyle& style = {});
-std::span<const unsigned char> bytes_of(std::string_view text);
 
 /// Fewer and smaller cases for the simulator.
 bool is_simulated();

@@ -4,6 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "fixtures.hpp"
 #include "io/still/png_chunks.hpp"
 #include "io/still/png_decoder.hpp"
@@ -16,10 +17,6 @@ using std::filesystem::file_size;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Png = StillTest;
-
-std::span<const unsigned char> bytes_of(const std::string& file) {
-  return {reinterpret_cast<const unsigned char*>(file.data()), file.size()};
-}
 
 cv::Mat noise(const Shape& shape) {
   cv::Mat pixels(shape.size(), shape.cv_type());

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <opencv2/core.hpp>
 
+#include "core/text.hpp"
 #include "io/interrupt.hpp"
 #include "io/still/metadata.hpp"
 #include "io/still/png_chunks.hpp"
@@ -117,19 +118,15 @@ cv::Mat packed(const cv::Mat& pixels) {
   return plain.total() < stream.total() ? plain : stream;
 }
 
-std::span<const unsigned char> bytes_of_text(const std::string& text) {
-  return {reinterpret_cast<const unsigned char*>(text.data()), text.size()};
-}
-
 std::string whole_chunk(std::string_view name, const std::string& data) {
-  const PngChunk chunk{name, bytes_of_text(data)};
+  const PngChunk chunk{name, bytes_of(data)};
   return png_chunk_head(chunk) + data + png_chunk_tail(chunk);
 }
 
 /// All of the model that precedes its pixel, for an image of another size.
 std::string resized_png_head(const std::string& model, cv::Size size) {
   std::string head(kPngSignature);
-  for (const PngChunk& chunk : png_chunks(bytes_of_text(model))) {
+  for (const PngChunk& chunk : png_chunks(bytes_of(model))) {
     if (chunk.name == "IDAT") break;
     std::string data(chunk.data.begin(), chunk.data.end());
     if (chunk.name == "IHDR")

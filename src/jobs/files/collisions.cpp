@@ -7,6 +7,7 @@
 #include <map>
 
 #include "io/video.hpp"
+#include "jobs/files/paths.hpp"
 #include "jobs/files/stretches.hpp"
 #include "jobs/video/video_input.hpp"
 
@@ -39,8 +40,7 @@ std::vector<FileIdentity> inputs_of(std::span<const FileTask> tasks) {
 
 /// None if the input cannot be looked at ahead of its turn.
 std::optional<cv::Size> size_of(const FileRequest& request, const FileTask& task) {
-  std::error_code error;
-  if (!is_test_input(task.input) && !fs::is_regular_file(task.input, error)) return std::nullopt;
+  if (!can_look_ahead(task.input)) return std::nullopt;
   try {
     return task.video ? VideoInput(task.input, {}, request.read, false).upright_shape().size()
                       : StillReader(task.input, request.read).shape().size();

@@ -130,15 +130,16 @@ std::optional<BatchItem> FileBatch::item_for(Member& member) {
   return item;
 }
 
-void FileBatch::refuse_if_strict(StillFile& file) const {
-  if (!job_.run.insists_on_device_codec() || file.result().left_to_cpu.empty()) return;
-  throw DeviceError(
-      fmt::format("--strict: {}; leave out --strict or --codec-on device", file.result().left_to_cpu));
+bool FileBatch::fails_strict(StillFile& file) const {
+  return job_.run.insists_on_device_codec() && !file.result().left_to_cpu.empty();
 }
 
 void FileBatch::filter_alone(StillFile& file) {
   hooks_.conclude(file, [&] {
-    refuse_if_strict(file);
+    if (fails_strict(file)) {
+      throw DeviceError(
+          fmt::format("--strict: {}; leave out --strict or --codec-on device", file.result().left_to_cpu));
+    }
     file.filter(worker_, hooks_.filtered);
   });
 }
@@ -146,8 +147,7 @@ void FileBatch::filter_alone(StillFile& file) {
 void FileBatch::add(std::unique_ptr<StillFile> file, std::size_t most_files) {
   Member member{std::move(file)};
   std::optional<BatchItem> item = item_for(member);
-  const bool is_refused = job_.run.insists_on_device_codec() && !member.file->result().left_to_cpu.empty();
-  if (!item || is_refused) return filter_alone(*member.file);
+  if (!item || fails_strict(*member.file)) return filter_alone(*member.file);
 
   const std::optional<StoredJpeg> stored = member.file->reader().stored_jpeg();
   const bool holds_files_open = !stored || job_.pictures.size() < item->pictures.size();

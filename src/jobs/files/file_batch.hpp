@@ -38,7 +38,7 @@ class FileBatch {
   std::optional<BatchItem> item_for(Member& member);
   void choose_source(StillFile& file, BatchItem& item) const;
   void choose_sinks(Member& member, BatchItem& item) const;
-  void refuse_if_strict(StillFile& file) const;
+  [[nodiscard]] bool fails_strict(StillFile& file) const;
   void filter_alone(StillFile& file);
   void finish(Member& member, const BatchItem& item, const BatchOutcome& outcome);
 

@@ -194,9 +194,7 @@ void foresee_outputs(const FileRequest& request, FileTask& task) {
       output.is_foreseen_whole = is_one || !task.video;
     }
   };
-  std::error_code error;
-  // A pipe can be read only once.
-  const bool can_look = is_test_input(task.input) || fs::is_regular_file(task.input, error);
+  const bool can_look = can_look_ahead(task.input);
   try {
     if (can_look && !task.video) {
       StillReader reader(task.input, request.read);

@@ -24,6 +24,11 @@ bool names_folder(const std::string& output) {
   return output.ends_with('/') || is_folder(output);
 }
 
+bool can_look_ahead(const std::string& input) {
+  std::error_code error;
+  return is_test_input(input) || fs::is_regular_file(input, error);
+}
+
 bool is_written(const std::string& output) {
   std::error_code error;
   return output != "-" && fs::is_regular_file(output, error);

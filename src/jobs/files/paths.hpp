@@ -11,6 +11,9 @@ bool is_folder(const std::string& path);
 /// Whether an output is a folder, or is to become one.
 bool names_folder(const std::string& output);
 
+/// Whether an input can be opened ahead of its turn. A pipe can be read only once.
+bool can_look_ahead(const std::string& input);
+
 /// Whether an output is there already, as a file.
 bool is_written(const std::string& output);
 

@@ -8,7 +8,7 @@
 namespace cvocl {
 
 FrameResult JpegFrames::filter(const FrameTask& task, const JpegBytes& jpeg) {
-  DeviceLanes* lanes = task.fill ? worker_.lanes_for_batches() : nullptr;
+  DeviceLanes* lanes = worker_.lanes_for_batches();
   if (lanes == nullptr) return worker_.filter(task);
   auto done = filter_in_batch(task, jpeg, *lanes);
   if (auto* result = std::get_if<FrameResult>(&done)) return std::move(*result);
