@@ -116,7 +116,9 @@ struct Tiling {
 /// functions of kernels/lib/pixels.cl.
 struct KernelStep {
   /// What `span` counts. Filters that treat every channel alike take a row as a flat list of samples.
-  enum class Unit { pixels, samples };
+  /// The kernels of kernels/lib/lines.cl count stretches of 64 pixels, and `rows` is the least that is worth
+  /// a work-item's start.
+  enum class Unit { pixels, samples, stretches };
 
   /// Also the key of its tiling in a Tuning, so kernels that want different tilings have different names.
   std::string name;

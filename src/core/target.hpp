@@ -10,6 +10,10 @@ struct Target {
   bool cpu = false;
   std::size_t local_memory = 32768;
   std::size_t max_group_size = 256;
+  /// Whether it takes the kernels of kernels/lib/lines.cl: a CPU that gives one work-item a whole vector
+  /// unit.
+  bool by_lines = false;
+  int cores = 1;
 };
 
 }  // namespace cvocl

@@ -116,6 +116,7 @@ DeviceInfo describe_device(void* handle) {
           .constant_memory = value_of<cl_ulong>(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
           .max_allocation = value_of<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .max_group_size = value_of<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+          .vector_bytes = value_of<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR),
           .handle = id};
 }
 

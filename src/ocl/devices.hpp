@@ -29,6 +29,8 @@ struct DeviceInfo {
   std::uint64_t constant_memory = 0;
   std::uint64_t max_allocation = 0;
   std::size_t max_group_size = 0;
+  /// The bytes that one work-item handles in one instruction.
+  unsigned vector_bytes = 0;
   /// The cl_device_id.
   void* handle = nullptr;
 };

@@ -62,6 +62,17 @@ bool shrink(Pass& pass) {
   return false;
 }
 
+/// Every core gets a block if the image has enough rows, and up to four if they are still tall, so that no
+/// core waits long for the last.
+cv::Size block_grid(const Pass& pass, const Target& target) {
+  constexpr int kStretch = 64;
+  constexpr int kFewestRows = 8;
+  const cv::Size size = pass.kernel.extent.value_or(covered_shape(pass).size());
+  const int across = divide_up(size.width, kStretch * pass.tiling.span);
+  const int each = std::clamp(across * (size.height / pass.tiling.rows) / target.cores, 1, 4);
+  return {across, std::min(divide_up(each * target.cores, across), divide_up(size.height, kFewestRows))};
+}
+
 }  // namespace
 
 TileLayout tile_layout(const Pass& pass) {
@@ -84,6 +95,11 @@ void lay_out(Pass& pass, const Target& target, const Tuning& tuning) {
   const auto tuned = tuning.find(pass.tuning_key);
   const Tiling& standard = target.cpu ? pass.kernel.cpu_tiling : pass.kernel.gpu_tiling;
   pass.tiling = tuned == tuning.end() ? standard : tuned->second;
+  if (pass.kernel.unit == KernelStep::Unit::stretches) {
+    pass.tiling.group_x = pass.tiling.group_y = 1;
+    pass.grid = block_grid(pass, target);
+    return;
+  }
   choose_item(pass);
   while (!fits(pass, target)) {
     if (shrink(pass)) continue;

@@ -147,7 +147,10 @@ class Planner {
 Target target_of(const ocl::DeviceInfo& device) {
   return {.cpu = device.type == "cpu",
           .local_memory = device.local_memory,
-          .max_group_size = device.max_group_size};
+          .max_group_size = device.max_group_size,
+          // Mesa's CPU driver has scalar work-items, as a GPU does, and cuts long loops short.
+          .by_lines = device.type == "cpu" && device.vector_bytes >= 16,
+          .cores = std::max(1, static_cast<int>(device.compute_units))};
 }
 
 Plan make_plan(const Graph& graph, const Target& target, const PlanOptions& options) {
