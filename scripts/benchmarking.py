@@ -5,12 +5,13 @@ import importlib.util
 import multiprocessing
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
@@ -34,6 +35,7 @@ class Usage:
     seconds: float
     peak_mb: float = 0
     output: str = ""
+    cpu_seconds: float = 0
 
 
 def say(text: str) -> None:
@@ -62,11 +64,12 @@ def located(parser: argparse.ArgumentParser, program: str) -> Path:
     parser.error(f"{program} is not a program; build it, or give its path")
 
 
-def run(*command: Word, timeout: float = threading.TIMEOUT_MAX) -> Usage:
+def run(*command: Word, timeout: float = threading.TIMEOUT_MAX, keep_stdout: bool = True) -> Usage:
     """Linux counts this process's resident memory into a child's peak, so pictures stay in the workers."""
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL,
+                                   stdout=log if keep_stdout else subprocess.DEVNULL, stderr=log)
         watchdog = threading.Timer(timeout, process.kill)
         watchdog.start()
         try:
@@ -80,7 +83,20 @@ def run(*command: Word, timeout: float = threading.TIMEOUT_MAX) -> Usage:
     if process.returncode != 0:
         ending = f"ran over {timeout:g} s" if seconds >= timeout else f"gave status {process.returncode}"
         raise Failure(f"{Path(command[0]).name} {ending}: {' '.join(output[-300:].split())}")
-    return Usage(seconds, resources.ru_maxrss * 1024 / 1e6, output)
+    return Usage(seconds, resources.ru_maxrss * 1024 / 1e6, output, resources.ru_utime + resources.ru_stime)
+
+
+def in_turns(contenders: Mapping[str, Callable[[], Usage]], rounds: int,
+             before_each: Callable[[], object] = lambda: None) -> dict[str, Usage]:
+    """Each one's median times and highest peak. Taking turns spreads a change in the load over them all."""
+    usages: dict[str, list[Usage]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, contender in contenders.items():
+            before_each()
+            usages[name].append(contender())
+    return {name: Usage(statistics.median(each.seconds for each in own), max(each.peak_mb for each in own),
+                        cpu_seconds=statistics.median(each.cpu_seconds for each in own))
+            for name, own in usages.items()}
 
 
 def start_worker(all_started: Barrier) -> None:
@@ -110,10 +126,6 @@ def opencv_file(chain: str, quality: int, folder: str, out: str, name: str) -> N
         raise Failure(f"OpenCV cannot read {folder}/{name}")
     if chain == "blur:5":
         image = cv2.GaussianBlur(image, (31, 31), 5)
-    elif chain == "median:9":
-        image = cv2.medianBlur(image, 9)
-    elif chain == "bilateral:9:50:5":
-        image = cv2.bilateralFilter(image, 9, 50, 5)
     elif chain == "resize:fit=256x256":
         height, width = image.shape[:2]
         scale = 256 / max(width, height)
