@@ -3,6 +3,7 @@
 
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -13,7 +14,11 @@ PAGE = [
     ("[Here](#a-bad-page), `--compare` and `scripts/run` are right.", None),
     ("![A picture](gone.webp)", "leads nowhere"),
     ("[A heading](page.md#gone)", "no heading #gone"),
-    ("`cvocl sobel photo.jpg --gone`", "no option --gone"),
+    ("`--gone`", "no option --gone"),
+    ("`cvocl help FILTER` and `CVOCL_DEVICE` are right.", None),
+    ("| `cvocl CHAIN INPUT --quality 200` |", "status 2"),
+    ("`CVOCL_GONE`", "nothing uses CVOCL_GONE"),
+    ("`scripts/benchmark-video gone`", "there is no part gone"),
     ("`src/gone.cpp`", "there is no src/gone.cpp"),
     ("", None),
     ("    cvocl sobl photo.jpg", "status 2"),
@@ -25,10 +30,23 @@ PAGE = [
     ("cvocl invert photo.jpg -o out.png --help", "did not write out.png"),
     ("cvocl invert cam:0 --gone", "status 2"),
     ("scripts/test", None),
+    ("scripts/fuzz --gone", "no option --gone"),
+    ("sudo cmake --install build --gone", "no option --gone"),
+    ("build/gone_benchmark", "no program"),
+    ("cvocl gray set/ --gone", "no option --gone"),
     ("make coffee", "gives no reason"),
     ("```", None),
     ("```cpp", None),
     ("int nowhere();", "in no file of samples/"),
+    ("```", None),
+    ("```cmake", None),
+    ("find_package(gone)", "in no file of samples/"),
+    ("```", None),
+    ("```json", None),
+    ("{gone}", "not JSON"),
+    ("```", None),
+    ("```console", None),
+    ("$ cvocl list", "nothing checks"),
     ("```", None),
     ("```c", None),
     ("float4 color(float4 p, int levels) {", "status 2"),
@@ -41,8 +59,8 @@ class Check(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             page = Path(folder, "page.md")
             page.write_text("".join(f"{line}\n" for line, _ in PAGE))
-            result = subprocess.run([Path(__file__).with_name("check"), page], stdout=subprocess.PIPE,
-                                    text=True, check=False)
+            result = subprocess.run([sys.executable, "-B", Path(__file__).with_name("check"), page],
+                                    stdout=subprocess.PIPE, text=True, check=False)
         found = {int(line): fault for line, fault in re.findall(r"page\.md:(\d+): (.*)", result.stdout)}
         expected = {line: fault for line, (_, fault) in enumerate(PAGE, 1) if fault}
         self.assertEqual(result.returncode, 1)

@@ -258,14 +258,3 @@ def test_compare_finds_a_kernel_that_differs_from_its_baseline(photo):
     for gain, agrees in (1, True), (2, False):
         found = cvocl.compare(photo, f"k.cl:gain={gain}", against="copy", runs=1, kernels={"k.cl": GAIN})
         assert found["within_tolerance"] == agrees
-
-
-def test_the_manuals_examples_run(folder):
-    (folder / "samples").symlink_to(ROOT / "samples")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
-    names = {}
-    for block in blocks:
-        exec(block, names)
-    assert_array_equal(names["second"], names["soft"])
-    assert_array_equal(names["brighter"], times(names["image"], 2))
-    assert len(names["rows"]) == names["labels"].max() > 0
