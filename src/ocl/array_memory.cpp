@@ -196,10 +196,6 @@ std::shared_ptr<ArrayBuffer> ArrayDevice::allocate_for_other_queue(std::size_t b
   return buffer;
 }
 
-void ArrayDevice::queue_wait(cl_event event) const {
-  check(clEnqueueBarrierWithWaitList(queue_, 1, &event, nullptr), "wait for another queue");
-}
-
 void ArrayDevice::finish() const {
   cl_event event = nullptr;
   check(clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &event), "queue a marker");

@@ -86,11 +86,9 @@ class ArrayDevice {
 
   /// For work on the arrays' queue.
   std::shared_ptr<ArrayBuffer> allocate(std::size_t bytes);
-  /// For work on any other queue of the context. Finish that work, or pass its event to queue_wait(), before
-  /// the buffer is used as an array or dropped.
+  /// For work on any other queue of the context. Finish that work before the buffer is used as an array or
+  /// dropped.
   std::shared_ptr<ArrayBuffer> allocate_for_other_queue(std::size_t bytes);
-  /// Later work on the arrays waits for an event of a queue that has been flushed. The host does not.
-  void queue_wait(cl_event event) const;
 
   /// Waits for what the arrays' queue holds now, however much other threads add.
   void finish() const;

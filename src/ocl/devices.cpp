@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 #include <opencv2/core/ocl.hpp>
-#include <sstream>
 #include <tuple>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/words.hpp"
 #include "ocl/api.hpp"
 #include "ocl/driver_use.hpp"
 #include "ocl/opencv_build.hpp"
@@ -31,11 +30,6 @@ T value_of(cl_device_id device, cl_device_info what) {
   T value{};
   clGetDeviceInfo(device, what, sizeof value, static_cast<void*>(&value), nullptr);
   return value;
-}
-
-std::vector<std::string> words_of(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
 }
 
 std::string type_name(cl_device_type type) {

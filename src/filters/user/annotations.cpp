@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <cctype>
 #include <deque>
-#include <iterator>
 #include <set>
-#include <sstream>
 
 #include "core/suggest.hpp"
+#include "core/words.hpp"
 #include "filters/user/values.hpp"
 
 namespace cvocl::user {
@@ -18,11 +17,6 @@ namespace {
 using Words = std::deque<std::string>;
 
 constexpr int kLargestRadius = 4096;
-
-Words words_of(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
 
 std::string take(Words& words) {
   if (words.empty()) return "";
@@ -92,7 +86,7 @@ class AnnotationReader {
   }
 
   void read(const KernelText::CommentLine& comment) {
-    Words words = words_of(comment.text);
+    auto words = words_of<Words>(comment.text);
     const std::string tag = take(words);
     if (tag == "@param") return read_param(std::move(words), comment.position);
     if (tag == "@drag") return read_drag(std::move(words));

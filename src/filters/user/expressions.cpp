@@ -28,10 +28,6 @@ std::string_view word_at(Code code, std::size_t at) {
   return at < code.size() ? std::string_view(code[at].text) : "";
 }
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find(choices, word) != choices.end();
-}
-
 bool has_any(Code code, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(code, [&](const KernelText::Word& word) { return is_one_of(word.text, words); });
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/words.hpp"
 #include "filters/user/kernel_text.hpp"
 
 namespace cvocl::user {
@@ -16,7 +17,6 @@ using Code = std::span<const KernelText::Word>;
 /// Empty outside the code, so that an index may wrap below zero.
 std::string_view word_at(Code code, std::size_t at);
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices);
 bool has_any(Code code, std::initializer_list<std::string_view> words);
 
 /// Whether = stands there.

@@ -2,6 +2,8 @@
 
 #include <libdeflate.h>
 
+#include "core/text.hpp"
+
 namespace cvocl {
 namespace {
 
@@ -35,6 +37,11 @@ std::string png_chunk_head(const PngChunk& chunk) {
 
 std::string png_chunk_tail(const PngChunk& chunk) {
   return big_endian_bytes(checksum_of(chunk));
+}
+
+std::string whole_png_chunk(std::string_view name, const std::string& data) {
+  const PngChunk chunk{name, bytes_of(data)};
+  return png_chunk_head(chunk) + data + png_chunk_tail(chunk);
 }
 
 std::uint32_t big_endian(std::span<const unsigned char> bytes) {

@@ -32,6 +32,7 @@ std::vector<PngChunk> png_chunks(std::span<const unsigned char> file);
 /// What stands in a file before and after a chunk's data.
 std::string png_chunk_head(const PngChunk& chunk);
 std::string png_chunk_tail(const PngChunk& chunk);
+std::string whole_png_chunk(std::string_view name, const std::string& data);
 
 std::uint32_t big_endian(std::span<const unsigned char> bytes);
 std::string big_endian_bytes(std::uint32_t number);

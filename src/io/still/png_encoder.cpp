@@ -18,16 +18,11 @@
 namespace cvocl {
 namespace {
 
-std::string whole_chunk(std::string_view name, const std::string& data) {
-  const PngChunk chunk{name, bytes_of(data)};
-  return png_chunk_head(chunk) + data + png_chunk_tail(chunk);
-}
-
 std::string png_header_chunk(const Shape& shape) {
   const int colour_type = (shape.has_colour() ? 2 : 0) + (shape.has_alpha() ? 4 : 0);
-  return whole_chunk("IHDR", big_endian_bytes(shape.width) + big_endian_bytes(shape.height) +
-                                 std::string{static_cast<char>(8 * shape.sample_bytes()),
-                                             static_cast<char>(colour_type), 0, 0, 0});
+  return whole_png_chunk("IHDR", big_endian_bytes(shape.width) + big_endian_bytes(shape.height) +
+                                     std::string{static_cast<char>(8 * shape.sample_bytes()),
+                                                 static_cast<char>(colour_type), 0, 0, 0});
 }
 
 class PngEncoder : public RowEncoder {
@@ -50,9 +45,9 @@ class PngEncoder : public RowEncoder {
     if (queue_) {
       queue_->drain();
       constexpr std::string_view kEmptyLastBlock{"\x03\x00", 2};
-      unwritten_ += whole_chunk("IDAT", std::string(kEmptyLastBlock) + big_endian_bytes(checksum_));
+      unwritten_ += whole_png_chunk("IDAT", std::string(kEmptyLastBlock) + big_endian_bytes(checksum_));
     }
-    unwritten_ += whole_chunk("IEND", "");
+    unwritten_ += whole_png_chunk("IEND", "");
     file_.write(unwritten_.data(), unwritten_.size());
   }
 

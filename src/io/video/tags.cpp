@@ -8,18 +8,14 @@ extern "C" {
 
 #include <algorithm>
 #include <array>
-#include <initializer_list>
 #include <span>
 #include <string_view>
 
 #include "core/text.hpp"
+#include "core/words.hpp"
 
 namespace cvocl::video {
 namespace {
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, word) > 0;
-}
 
 std::vector<const AVDictionaryEntry*> entries_in(const AVDictionary* tags) {
   std::vector<const AVDictionaryEntry*> entries;

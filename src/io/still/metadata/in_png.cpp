@@ -142,25 +142,20 @@ void read_colours(Descriptions& descriptions) {
   if (!descriptions.profile) colour.describe(descriptions);
 }
 
-std::string stored_chunk(std::string_view name, const std::string& data) {
-  const PngChunk chunk{name, bytes_of(data)};
-  return png_chunk_head(chunk) + data + png_chunk_tail(chunk);
-}
-
 std::string text_chunk(std::string_view key, std::string_view text) {
   const std::string value(before_zero(text));
   const bool is_ascii = std::ranges::all_of(value, [](unsigned char letter) { return letter < 128; });
   const bool is_utf8 = key == kXmpKey || (!is_ascii && g_utf8_validate(value.c_str(), -1, nullptr) != 0);
-  return stored_chunk(is_utf8 ? "iTXt" : "tEXt",
-                      std::string(key).append(is_utf8 ? 5 : 1, '\0').append(value));
+  return whole_png_chunk(is_utf8 ? "iTXt" : "tEXt",
+                         std::string(key).append(is_utf8 ? 5 : 1, '\0').append(value));
 }
 
 std::string raw_profile_chunk(std::string_view kind, std::string_view bytes) {
   std::string text = fmt::format("\n{}\n{:8}", kind, bytes.size());
   for (std::size_t at = 0; at < bytes.size(); ++at)
     text += fmt::format("{}{:02x}", at % 36 == 0 ? "\n" : "", static_cast<unsigned char>(bytes[at]));
-  return stored_chunk("zTXt",
-                      std::string(kRawProfileKey).append(kind).append(2, '\0') + deflated_text(text + '\n'));
+  return whole_png_chunk(
+      "zTXt", std::string(kRawProfileKey).append(kind).append(2, '\0') + deflated_text(text + '\n'));
 }
 
 std::string resolution_chunk(const Resolution& resolution) {
@@ -171,7 +166,7 @@ std::string resolution_chunk(const Resolution& resolution) {
     return number_bytes(std::llround(std::clamp(pixels * factor, 1.0, 1.0 * INT32_MAX)), 4);
   };
   if (!has_unit && resolution.x == resolution.y) return "";
-  return stored_chunk("pHYs", number(resolution.x) + number(resolution.y) + (has_unit ? '\1' : '\0'));
+  return whole_png_chunk("pHYs", number(resolution.x) + number(resolution.y) + (has_unit ? '\1' : '\0'));
 }
 
 /// Its name in Dublin Core, or empty.
@@ -277,17 +272,17 @@ std::string png_chunks_of(const Descriptions& descriptions, cv::Size size) {
   const bool needs_profile =
       descriptions.profile && (!descriptions.profile_is_made || descriptions.colour_chunks.empty());
   if (needs_profile)
-    all += stored_chunk("iCCP", std::string("icc\0\0", 5) + deflated_text(*descriptions.profile));
+    all += whole_png_chunk("iCCP", std::string("icc\0\0", 5) + deflated_text(*descriptions.profile));
   for (const Chunk& chunk : descriptions.colour_chunks) {
-    if (!needs_profile || chunk.name != "sRGB") all += stored_chunk(chunk.name, chunk.data);
+    if (!needs_profile || chunk.name != "sRGB") all += whole_png_chunk(chunk.name, chunk.data);
   }
   if (descriptions.resolution) all += resolution_chunk(*descriptions.resolution);
-  if (!descriptions.exif.empty()) all += stored_chunk("eXIf", exif_for(descriptions, size).bytes());
+  if (!descriptions.exif.empty()) all += whole_png_chunk("eXIf", exif_for(descriptions, size).bytes());
   if (!descriptions.xmp.empty()) all += text_chunk(kXmpKey, descriptions.xmp);
   if (!descriptions.photoshop.empty()) all += raw_profile_chunk("iptc", descriptions.photoshop);
   for (const std::string& comment : descriptions.comments)
     all += text_chunk(descriptions.comment_key, comment);
-  for (const Chunk& chunk : descriptions.chunks) all += stored_chunk(chunk.name, chunk.data);
+  for (const Chunk& chunk : descriptions.chunks) all += whole_png_chunk(chunk.name, chunk.data);
   return all;
 }
 
