@@ -15,13 +15,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from benchmarking import in_workers, workers
+from benchmarking import full_chroma, in_workers, workers
 
 Image = Any
 UHD = (3840, 2160)
 TILE = 192
 JPEG_BYTES_PER_PIXEL = 1.9e6 / (UHD[0] * UHD[1])
-FULL_CHROMA = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
 
 def jpeg(image: Image, quality: int = 90, *options: int) -> bytes:
@@ -122,7 +121,7 @@ class Painter:
         return jpeg(self.photo(500, 375))
 
     def full_chroma(self) -> bytes:
-        return jpeg(self.photo(*UHD), 95, *FULL_CHROMA)
+        return jpeg(self.photo(*UHD), 95, *full_chroma())
 
     def lossless(self) -> bytes:
         return png(self.photo(1920, 1080))
@@ -152,7 +151,7 @@ class Painter:
         width = round(200 * 10 ** self.rng.random())
         image = self.photo(width, round(width * self.rng.uniform(0.5, 1.4)))
         coding = ((cv2.IMWRITE_JPEG_PROGRESSIVE, 1), (cv2.IMWRITE_JPEG_OPTIMIZE, 1), ())[self.index % 3]
-        sampling = FULL_CHROMA if self.rng.random() < 0.2 else ()
+        sampling = full_chroma() if self.rng.random() < 0.2 else ()
         return jpeg(image, self.rng.randint(70, 92), *coding, *sampling)
 
     def scan(self) -> bytes:

@@ -119,6 +119,14 @@ def in_workers(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
     return list(workers().map(function, items, chunksize=max(1, len(items) // (CORES * 32))))
 
 
+def full_chroma() -> tuple[int, int]:
+    """The parameter with which OpenCV writes a JPEG in 4:4:4, and not in 4:2:0."""
+    import cv2
+    if not hasattr(cv2, "IMWRITE_JPEG_SAMPLING_FACTOR"):
+        sys.exit("JPEGs in 4:4:4 need OpenCV 4.7 or later for Python: pip install opencv-python-headless")
+    return cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
+
+
 def opencv_file(chain: str, quality: int, folder: str, out: str, name: str) -> None:
     import cv2
     image = cv2.imread(f"{folder}/{name}", cv2.IMREAD_ANYCOLOR)
@@ -132,8 +140,7 @@ def opencv_file(chain: str, quality: int, folder: str, out: str, name: str) -> N
         image = cv2.resize(image, (round(width * scale), round(height * scale)), interpolation=cv2.INTER_AREA)
     elif chain != "copy":
         raise ValueError(f"no OpenCV calls are written for {chain}")
-    sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444 if quality >= 95 else cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420
-    jpeg = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
+    jpeg = [cv2.IMWRITE_JPEG_QUALITY, quality, *(full_chroma() if quality >= 95 else ())]
     if not cv2.imwrite(f"{out}/{name}", image, jpeg if name.endswith(".jpg") else []):
         raise Failure(f"OpenCV cannot write to {out}")
 
