@@ -31,6 +31,7 @@ PAGE = [
     ("cvocl invert cam:0 --gone", "status 2"),
     ("scripts/test", None),
     ("scripts/fuzz --gone", "no option --gone"),
+    ("cmake --build build --parallel 2", None),
     ("sudo cmake --install build --gone", "no option --gone"),
     ("build/gone_benchmark", "no program"),
     ("cvocl gray set/ --gone", "no option --gone"),

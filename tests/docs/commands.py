@@ -88,7 +88,8 @@ def option_fault(command: str, folder: Path) -> str | None:
     if program == "cvocl":
         known = help_of()
     elif program in ("cmake", "cpack"):
-        known = shell(f"{program} --help-manual {program}", folder).stdout
+        # With no folder, each of CMake's modes prints its own options and fails.
+        known = shell(f"{program} --help; cmake --build || cmake --install", folder).stdout
     elif "/" not in program:
         return None
     elif os.access(folder / program, os.X_OK):
