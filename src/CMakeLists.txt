@@ -15,7 +15,8 @@ cvocl_optimise_lightly(cvocl_engine user graph)
 target_include_directories(cvocl_engine PUBLIC . ../include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(cvocl_engine PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(cvocl_engine
-  PUBLIC opencv::core opencv::imgproc opencv::photo OpenCL::OpenCL fmt::fmt Threads::Threads)
+  PUBLIC opencv::core opencv::imgproc opencv::photo $<TARGET_NAME_IF_EXISTS:opencv::geometry>
+         OpenCL::OpenCL fmt::fmt Threads::Threads)
 target_link_libraries(cvocl_engine PRIVATE lcms2::lcms2 ${CMAKE_DL_LIBS})
 if(TARGET nlohmann_json::nlohmann_json)
   target_link_libraries(cvocl_engine PRIVATE nlohmann_json::nlohmann_json)

@@ -1,6 +1,7 @@
 #include "graph/flow_steps.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

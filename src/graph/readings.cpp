@@ -1,6 +1,7 @@
 #include "graph/readings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -10,15 +10,13 @@ function(cvocl_add_module name)
   set_property(TARGET cvocl APPEND PROPERTY CVOCL_MODULES cvocl_${name})
 endfunction()
 
-pkg_check_modules(libav IMPORTED_TARGET libavformat>=59.27 libavcodec libavutil libswscale libswresample)
+pkg_check_modules(libav IMPORTED_TARGET libavformat>=58.76 libavcodec libavutil libswscale libswresample)
 if(libav_FOUND)
   cvocl_add_module(video PkgConfig::libav opencv::core fmt::fmt)
-  # FFmpeg 6 and 7 deprecate calls that have no successor in 5.
-  target_compile_options(cvocl_video PRIVATE -Wno-deprecated-declarations)
   # Its macros are C.
   target_compile_options(cvocl_video PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c99-extensions>)
 else()
-  message(WARNING "Without the libraries of FFmpeg 5.1 or later, cvocl will open no video or camera.")
+  message(WARNING "Without the libraries of FFmpeg 4.4 or later, cvocl will open no video or camera.")
 endif()
 
 cvocl_find_opencv(highgui)

@@ -1,6 +1,7 @@
 #include "io/camera.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -52,7 +53,7 @@ std::vector<cv::Size> sizes_of(const V4l2Device& device, std::uint32_t code) {
     }
     const cv::Size least(entry.stepwise.min_width, entry.stepwise.min_height);
     const cv::Size most(entry.stepwise.max_width, entry.stepwise.max_height);
-    for (const cv::Size size : {cv::Size(320, 240), {640, 480}, {1280, 720}, {1920, 1080}}) {
+    for (const cv::Size& size : {cv::Size(320, 240), {640, 480}, {1280, 720}, {1920, 1080}}) {
       if (size.width >= least.width && size.height >= least.height && size.width < most.width &&
           size.height <= most.height) {
         sizes.push_back(size);
@@ -91,7 +92,7 @@ std::vector<CameraMode> modes_of(const V4l2Device& device) {
     // Whether the planes lie apart is nothing that a user chooses.
     if (!modes.empty() && modes.back().format == name) continue;
     if (!offers(device, code)) continue;
-    for (const cv::Size size : sizes_of(device, code)) {
+    for (const cv::Size& size : sizes_of(device, code)) {
       for (const double fps : rates_of(device, code, size))
         modes.push_back({name, compressed, size, fps, code});
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/quotes.hpp"
 #include "plan/description.hpp"
 #include "plan/layout.hpp"
 
@@ -58,7 +59,7 @@ class Program {
 
   void include(const Source& source) {
     // Debug formatting escapes the name as C does.
-    text_ += fmt::format("#line 1 {:?}\n{}\n#line 1 \"generated\"\n", source.name, source.text);
+    text_ += fmt::format("#line 1 {}\n{}\n#line 1 \"generated\"\n", in_quotes(source.name), source.text);
   }
 
   void write_preambles() {

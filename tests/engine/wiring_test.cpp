@@ -1,6 +1,7 @@
 #include "graph/wiring.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "cli/commands/format_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

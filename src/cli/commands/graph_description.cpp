@@ -1,6 +1,7 @@
 #include "cli/commands/graph_description.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "cli/compare/folder_compare.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <numeric>
 
+#include "core/quotes.hpp"
 #include "core/source.hpp"
 
 namespace cvocl::jpeg {
@@ -14,9 +15,8 @@ Kernels::Kernels(const Target& target, const std::string& defines, std::initiali
     : group(static_cast<int>(std::bit_floor(std::min<std::size_t>(target.max_group_size, 128)))) {
   std::string text = fmt::format("#define CPU {:d}\n#define GROUP {}\n{}", target.cpu, group, defines);
   for (const auto& names : {{"lib/base.cl", "lib/batch.cl", "jpeg/common.cl"}, files}) {
-    // An spdlog that was built with fmt 9.0 may lend its formatting, which cannot quote a C string.
     for (const std::string_view name : names)
-      text += fmt::format("#line 1 {:?}\n{}\n", name, kernel_file(name).text);
+      text += fmt::format("#line 1 {}\n{}\n", in_quotes(name), kernel_file(name).text);
   }
   program = std::make_shared<const ocl::ProgramText>(std::move(text), "");
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/quotes.hpp"
 #include "core/text.hpp"
 #include "filters/common/storage_file.hpp"
 #include "filters/common/text_file.hpp"
@@ -35,7 +36,7 @@ std::vector<double> numbers_under(const cv::FileNode& node, std::string_view wha
   if (node.isMap()) return numbers_under(node["data"], what);
   if ((node.isInt() || node.isReal()) && std::isfinite(node.real())) return {node.real()};
   if (!node.isSeq() || node.begin() == node.end()) {
-    const std::string found = node.isString() ? fmt::format("the text {:?}", node.string())
+    const std::string found = node.isString() ? "the text " + in_quotes(node.string())
                               : node.isReal() ? "NaN or infinity"
                                               : "nothing";
     throw UsageError(fmt::format("{} holds {} in place of a finite number; correct it", what, found));

@@ -9,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "core/param.hpp"
+#include "core/quotes.hpp"
 #include "filters/common/text_file.hpp"
 
 namespace cvocl {
@@ -101,8 +102,8 @@ class CubeParser {
           values.empty() || numbers(values, 1)[0] != 0;
     } else if (keyword != "TITLE") {
       refuse(fmt::format(
-          "{:?} is neither a number nor a keyword that cvocl knows; correct it, or put # before the line",
-          words_[0].substr(0, 40)));
+          "{} is neither a number nor a keyword that cvocl knows; correct it, or put # before the line",
+          in_quotes(words_[0].substr(0, 40))));
     }
   }
 
@@ -132,8 +133,8 @@ class CubeParser {
     for (std::size_t i = 0; i < std::min(words.size(), count); ++i) {
       const std::optional<double> number = parse_number(words[i]);
       if (!number || std::abs(*number) > kLargestNumber) {
-        refuse(fmt::format("{:?} is not a usable number; write them like 0.25, with spaces between",
-                           words[i].substr(0, 40)));
+        refuse(fmt::format("{} is not a usable number; write them like 0.25, with spaces between",
+                           in_quotes(words[i].substr(0, 40))));
       }
       values.val[i] = static_cast<float>(*number);
     }

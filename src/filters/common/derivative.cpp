@@ -1,6 +1,7 @@
 #include "filters/common/derivative.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 #include "core/error.hpp"

@@ -1,6 +1,7 @@
 #include "filters/common/morphology.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <opencv2/imgproc.hpp>
 #include "filters/common/ellipse_cover.hpp"
 #include "filters/common/opencv_morphology.hpp"

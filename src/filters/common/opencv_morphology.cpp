@@ -21,7 +21,7 @@ class HostExtremes {
     const EllipseCover& cover = cover_.emplace(element);
     rectangle_ = cv::Mat::ones(cover.reach * 2 + cv::Size(1, 1), CV_8U);
     centres_ = cv::Mat::zeros(element.size() - cover.reach * 2, CV_8U);
-    for (const cv::Point centre : cover.centres) centres_(centre + cv::Point(centres_.size() / 2)) = 1;
+    for (const cv::Point& centre : cover.centres) centres_(centre + cv::Point(centres_.size() / 2)) = 1;
   }
 
   [[nodiscard]] bool is_covered() const { return cover_.has_value(); }

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <span>
 
+#include "core/quotes.hpp"
 #include "filters/common/text_file.hpp"
 
 namespace cvocl::user {
@@ -47,7 +48,7 @@ class Reader {
   [[nodiscard]] bool active() const { return branches_.empty() || branches_.back().taken; }
 
   void mark_line(const Location& next) {
-    result_.text += fmt::format("#line {} {:?}\n", next.line, next.file);
+    result_.text += fmt::format("#line {} {}\n", next.line, in_quotes(next.file));
   }
 
   void add_file(const std::string& name, const std::string& source) {

@@ -1,6 +1,7 @@
 #include "filters/user/plain_binding.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

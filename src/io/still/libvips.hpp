@@ -2,6 +2,9 @@
 
 // What the files of this folder share about libvips. Nothing outside it includes this.
 
+// Some builds would bring the macros of libvips 7, such as Rect.
+#define VIPS_DISABLE_COMPAT
+
 #include <functional>
 #include <string>
 #include <vips/vips8>

@@ -83,7 +83,7 @@ class LibvipsEncoder : public RowEncoder {
   void finish() override {
     const Shape& page = first_.shape;
     const int height = page.height;
-    if (pages_.size() * height > VIPS_MAX_COORD) {
+    if (std::ssize(pages_) * height > VIPS_MAX_COORD) {
       fail_to_write(task_.path, fmt::format("its pages have more than {} rows together; use TIFF or a video",
                                             VIPS_MAX_COORD));
     }

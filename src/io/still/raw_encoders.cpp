@@ -1,6 +1,7 @@
 // The formats that are a header and then the samples.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <bit>

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdarg>
 #include <cstdio>
 #include <map>
 #include <memory>
@@ -25,36 +24,19 @@ std::uint16_t compression_named(std::string_view name) {
 }
 
 /// A file that only grows at its end, which is all that libtiff needs until it writes a directory.
-TIFF* open_tiff_in(std::string& bytes, std::string& fault) {
-  return TIFFClientOpenExt(
-      "TIFF", "wm", &bytes, [](thandle_t, void*, tmsize_t) -> tmsize_t { return 0; },
-      [](thandle_t to, void* more, tmsize_t size) {
-        static_cast<std::string*>(to)->append(static_cast<const char*>(more), size);
-        return size;
-      },
-      [](thandle_t to, toff_t offset, int whence) -> toff_t {
-        return whence == SEEK_SET ? offset : static_cast<std::string*>(to)->size();
-      },
-      [](thandle_t) { return 0; },
-      [](thandle_t to) -> toff_t { return static_cast<std::string*>(to)->size(); }, nullptr, nullptr,
-      quiet_tiff_options(fault).get());
+TiffAccess access_to_string(std::string& bytes) {
+  return {&bytes, [](thandle_t, void*, tmsize_t) -> tmsize_t { return 0; },
+          [](thandle_t to, void* more, tmsize_t size) {
+            static_cast<std::string*>(to)->append(static_cast<const char*>(more), size);
+            return size;
+          },
+          [](thandle_t to, toff_t offset, int whence) -> toff_t {
+            return whence == SEEK_SET ? offset : static_cast<std::string*>(to)->size();
+          },
+          [](thandle_t to) -> toff_t { return static_cast<std::string*>(to)->size(); }};
 }
 
 }  // namespace
-
-TiffOptions quiet_tiff_options(std::string& fault) {
-  TiffOptions options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-  if (!options) throw std::bad_alloc();
-  const TIFFErrorHandlerExtR note = [](TIFF*, void* to, const char*, const char* form, va_list arguments) {
-    std::array<char, 256> text{};
-    std::vsnprintf(text.data(), text.size(), form, arguments);
-    if (to != nullptr) *static_cast<std::string*>(to) = text.data();
-    return 1;
-  };
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), note, &fault);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), note, nullptr);
-  return options;
-}
 
 void drop_tiff(TIFF* tiff) {
   TIFFSetMode(tiff, O_RDONLY);
@@ -139,9 +121,10 @@ std::string TiffCoding::compressed(const cv::Mat& piece) const {
 
   // A TIFF has one state for its codec, so each piece is the only strip of a file of its own.
   std::string bytes;
-  std::string fault;
-  const std::unique_ptr<TIFF, decltype(&drop_tiff)> tiff(open_tiff_in(bytes, fault), drop_tiff);
-  if (!tiff) fail_to_write(path_, fault);
+  TiffComplaints complaints;
+  const std::unique_ptr<TIFF, decltype(&drop_tiff)> tiff(complaints.open("wm", access_to_string(bytes)),
+                                                         drop_tiff);
+  if (!tiff) fail_to_write(path_, complaints.latest_error);
   set_sample_tags(tiff.get(), Shape::of(pixels), {});
   TIFFSetField(tiff.get(), TIFFTAG_ROWSPERSTRIP, pixels.rows);
   if (compression_ == COMPRESSION_ADOBE_DEFLATE) TIFFSetField(tiff.get(), TIFFTAG_ZIPQUALITY, level_);
@@ -154,7 +137,7 @@ std::string TiffCoding::compressed(const cv::Mat& piece) const {
   }
   const std::size_t header = bytes.size();
   if (TIFFWriteEncodedStrip(tiff.get(), 0, stored.data, static_cast<tmsize_t>(size)) < 0)
-    fail_to_write(path_, fault);
+    fail_to_write(path_, complaints.latest_error);
   return bytes.substr(header);
 }
 

@@ -1,19 +1,12 @@
 #pragma once
 
-#include <tiffio.h>
-
 #include <cstdint>
-#include <memory>
 #include <string>
 
+#include "io/still/libtiff.hpp"
 #include "io/still/row_encoder.hpp"
 
 namespace cvocl {
-
-using TiffOptions = std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)>;
-
-/// With these a TIFF prints nothing, and leaves its latest error in `fault`.
-TiffOptions quiet_tiff_options(std::string& fault);
 
 /// Frees a TIFF without writing the directory that it has begun.
 void drop_tiff(TIFF* tiff);

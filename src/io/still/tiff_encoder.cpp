@@ -108,7 +108,8 @@ class TiffEncoder : public RowEncoder {
   void require(bool done) const {
     if (done) return;
     if (errno != 0) task_.file.fail(errno);
-    if (fault_.find("Maximum TIFF file size") == std::string::npos) fail_to_write(task_.path, fault_);
+    const std::string& error = complaints_.latest_error;
+    if (error.find("Maximum TIFF file size") == std::string::npos) fail_to_write(task_.path, error);
     fail_to_write(
         task_.path,
         "it outgrows the 4 GB of a plain TIFF, which its first page did not show; add --encode bigtiff");
@@ -118,8 +119,7 @@ class TiffEncoder : public RowEncoder {
     const double bytes = coding_.most_bytes(first) * task_.most_pages * (is_pyramid_ ? 4.0 / 3 : 1);
     const bool is_big = bytes > kMostBytesOfPlainTiff || is_switched_on(task_.options.encode, "bigtiff");
     errno = 0;
-    tiff_.reset(TIFFFdOpenExt(task_.file.descriptor(), "TIFF", is_big ? "w8" : "w",
-                              quiet_tiff_options(fault_).get()));
+    tiff_.reset(complaints_.open(is_big ? "w8" : "w", task_.file.descriptor()));
     require(tiff_ != nullptr);
   }
 
@@ -182,7 +182,7 @@ class TiffEncoder : public RowEncoder {
   EncoderTask task_;
   TiffCoding coding_;
   bool is_pyramid_;
-  std::string fault_;
+  TiffComplaints complaints_;
   std::unique_ptr<TIFF, decltype(&drop_tiff)> tiff_{nullptr, drop_tiff};
   int pages_ = 0;
   /// Of the directory that is being written.

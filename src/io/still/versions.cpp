@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <libdeflate.h>
 #include <tiffio.h>
-#include <vips/vips.h>
 
 #include "filters/common/icc_conversion.hpp"
+#include "io/still/libvips.hpp"
 
 namespace cvocl {
 

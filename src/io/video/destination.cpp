@@ -42,7 +42,7 @@ Destination::Destination(const VideoWriteRequest& request)
     network_ = std::make_unique<NetworkOutput>(*request.url, request.live);
     return;
   }
-  constexpr int kBufferBytes = 1 << 18;
+  constexpr int kOutputBufferBytes = 1 << 18;
   constexpr int kPipeBytes = 1 << 20;
   // A limit on the file's size is then an error like a full disk, and not the end of the process.
   std::signal(SIGXFSZ, SIG_IGN);
@@ -62,8 +62,8 @@ Destination::Destination(const VideoWriteRequest& request)
     const auto& destination = *static_cast<Destination*>(self);
     return whence == AVSEEK_SIZE ? destination.size_ : lseek(destination.descriptor_, offset, whence);
   };
-  io_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(kBufferBytes)), kBufferBytes, 1, this, nullptr,
-                               write, is_file() ? seek : nullptr));
+  io_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(kOutputBufferBytes)), kOutputBufferBytes, 1,
+                               this, nullptr, write, is_file() ? seek : nullptr));
 }
 
 bool Destination::clear_leftover(const std::string& name) {

@@ -5,6 +5,7 @@
 #include "io/video/codec_choice.hpp"
 #include "io/video/compression.hpp"
 #include "io/video/pixels.hpp"
+#include "io/video/versions.hpp"
 
 namespace cvocl::video {
 namespace {
@@ -71,10 +72,8 @@ class Chooser {
   void set_pixel_format() {
     const AVPixelFormat ideal = ideal_format();
     // libswscale makes no palette.
-    std::vector<AVPixelFormat> offered;
-    for (const AVPixelFormat* one = codec_->pix_fmts; one != nullptr && *one != AV_PIX_FMT_NONE; ++one) {
-      if (*one != AV_PIX_FMT_PAL8) offered.push_back(*one);
-    }
+    std::vector<AVPixelFormat> offered = offers_of(*codec_).pixel_formats;
+    std::erase(offered, AV_PIX_FMT_PAL8);
     offered.push_back(AV_PIX_FMT_NONE);
     const AVPixelFormat format =
         offered.size() == 1

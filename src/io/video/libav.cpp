@@ -4,6 +4,8 @@ extern "C" {
 #include <libavutil/avstring.h>
 }
 
+#include <fmt/ranges.h>
+
 #include <array>
 #include <atomic>
 #include <utility>

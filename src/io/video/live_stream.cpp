@@ -1,4 +1,5 @@
 #include "io/video/live_stream.hpp"
+#include "io/video/versions.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -190,7 +191,7 @@ bool LiveStream::place_other(AVPacket& packet, const AVStream& from) {
   const AVStream& to = *model_->streams[from.index];
   if (from.codecpar->codec_id != to.codecpar->codec_id ||
       from.codecpar->sample_rate != to.codecpar->sample_rate ||
-      from.codecpar->ch_layout.nb_channels != to.codecpar->ch_layout.nb_channels)
+      speakers_of(*from.codecpar).count != speakers_of(*to.codecpar).count)
     return false;
   move_in_time(packet, from.time_base, to.time_base, *offset_);
   const std::int64_t ticks = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;

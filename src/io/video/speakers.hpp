@@ -1,10 +1,10 @@
 #pragma once
 
-#include "io/video/libav.hpp"
+#include "io/video/versions.hpp"
 
 namespace cvocl::video {
 
 /// The speakers of `from`, or the fewest that include them among those that the codec can name.
-AVChannelLayout speakers_for(const AVCodec& codec, const AVChannelLayout& from);
+Speakers speakers_for(const AVCodec& codec, Speakers from);
 
 }  // namespace cvocl::video

@@ -2,6 +2,7 @@
 
 #include "io/video/codec_choice.hpp"
 #include "io/video/track_kinds.hpp"
+#include "io/video/versions.hpp"
 
 namespace cvocl::video {
 namespace {
@@ -34,7 +35,7 @@ std::unique_ptr<Track> add_track(const AVStream& from, AVFormatContext& output, 
   const bool subtitle = type == AVMEDIA_TYPE_SUBTITLE;
   const bool cover = is_cover(from);
   // Broadcasts list tracks that they do not send, and no container takes one whose rate is unknown.
-  if (sound && (from.codecpar->sample_rate <= 0 || from.codecpar->ch_layout.nb_channels <= 0)) {
+  if (sound && (from.codecpar->sample_rate <= 0 || speakers_of(*from.codecpar).count <= 0)) {
     warnings.push_back(track + " is left out, since it has no sound where the file begins");
     return nullptr;
   }
@@ -47,7 +48,7 @@ std::unique_ptr<Track> add_track(const AVStream& from, AVFormatContext& output, 
   const bool lacks_header = name == "rtsp" && id == AV_CODEC_ID_AAC && from.codecpar->extradata_size == 0;
   if (sound && holds(container, id) && !lacks_header) {
     if (lead_in != LeadIn::cut || exact == nullptr || bytes_per_moment(*from.codecpar) > 0 ||
-        from.codecpar->ch_layout.nb_channels > 8 || avcodec_find_decoder(id) == nullptr)
+        speakers_of(*from.codecpar).count > 8 || avcodec_find_decoder(id) == nullptr)
       return copied_sound(from, output, mux, lead_in, warnings);
     if (id != AV_CODEC_ID_FLAC) {
       warnings.push_back(

@@ -41,34 +41,32 @@ class ConvertedSound final : public ConvertedTrack {
         resampler_(swr_alloc()),
         starts_at_zero_(lead_in != LeadIn::kept) {
     AVCodecContext& to = *encoder_;
-    const AVChannelLayout& given = from.codecpar->ch_layout;
-    to.ch_layout = speakers_for(codec, given);
-    if (to.ch_layout.nb_channels != given.nb_channels) {
+    const Speakers given = speakers_of(*from.codecpar);
+    set_speakers(to, speakers_for(codec, given));
+    const int channels = speakers_of(to).count;
+    if (channels != given.count) {
       warnings.push_back(
           fmt::format("{} has no place for just the {} channels of track {}, so they are {} {}",
-                      avcodec_get_name(codec.id), given.nb_channels, from.index,
-                      to.ch_layout.nb_channels > given.nb_channels ? "among silent ones in" : "mixed into",
-                      to.ch_layout.nb_channels));
+                      avcodec_get_name(codec.id), given.count, from.index,
+                      channels > given.count ? "among silent ones in" : "mixed into", channels));
     }
     // Opus takes more than eight only as a bare list, and by default FFmpeg shuffles five or seven.
-    if (const int count = to.ch_layout.nb_channels; count > 8 || count == 5 || count == 7)
-      av_opt_set_int(&to, "mapping_family", count > 8 ? 255 : 1, AV_OPT_SEARCH_CHILDREN);
-    to.sample_fmt = codec.sample_fmts[0];
+    if (channels > 8 || channels == 5 || channels == 7)
+      av_opt_set_int(&to, "mapping_family", channels > 8 ? 255 : 1, AV_OPT_SEARCH_CHILDREN);
+    const Offers offers = offers_of(codec);
+    to.sample_fmt = offers.sample_formats.at(0);
     if (codec.id == AV_CODEC_ID_FLAC &&
         std::max(from.codecpar->bits_per_raw_sample, av_get_bits_per_sample(from.codecpar->codec_id)) > 16) {
       to.sample_fmt = AV_SAMPLE_FMT_S32;
       to.bits_per_raw_sample = 24;
     }
     to.sample_rate = decoder_->sample_rate;
-    bool supported = codec.supported_samplerates == nullptr;
-    for (const int* rate = codec.supported_samplerates; !supported && *rate != 0; ++rate) {
-      supported = *rate == to.sample_rate;
-    }
-    if (!supported) to.sample_rate = 48000;
-    to.bit_rate = 96'000LL * to.ch_layout.nb_channels;
+    if (!offers.sample_rates.empty() && std::ranges::count(offers.sample_rates, to.sample_rate) == 0)
+      to.sample_rate = 48000;
+    to.bit_rate = 96'000LL * channels;
     to.time_base = {1, to.sample_rate};
     open();
-    waiting_ = {av_audio_fifo_alloc(to.sample_fmt, to.ch_layout.nb_channels, 1), av_audio_fifo_free};
+    waiting_ = {av_audio_fifo_alloc(to.sample_fmt, channels, 1), av_audio_fifo_free};
   }
 
   void write(AVPacket& packet) override { decode(&packet); }
@@ -85,7 +83,7 @@ class ConvertedSound final : public ConvertedTrack {
     Picture block(av_frame_alloc());
     block->format = encoder_->sample_fmt;
     block->sample_rate = encoder_->sample_rate;
-    av_channel_layout_copy(&block->ch_layout, &encoder_->ch_layout);
+    set_speakers(*block, speakers_of(*encoder_));
     return block;
   }
 
@@ -100,11 +98,10 @@ class ConvertedSound final : public ConvertedTrack {
                                     av_audio_fifo_size(waiting_.get());
         if (!next_ || stated - *next_ > encoder_->sample_rate / 20) next_ = stated;
       }
-      if (block->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC) {
+      if (has_unnamed_speakers(*block)) {
         // Channels without names stay in their order.
-        av_channel_layout_default(&block->ch_layout, block->ch_layout.nb_channels);
-        if (block->ch_layout.nb_channels == encoder_->ch_layout.nb_channels)
-          block->ch_layout = encoder_->ch_layout;
+        const Speakers own = speakers_of(*block);
+        set_speakers(*block, own.count == speakers_of(*encoder_).count ? speakers_of(*encoder_) : own);
       }
       resample(block.get());
       encode_waiting(block_size());

@@ -3,6 +3,7 @@ extern "C" {
 }
 
 #include "io/video/track_kinds.hpp"
+#include "io/video/versions.hpp"
 
 namespace cvocl::video {
 namespace {
@@ -96,7 +97,7 @@ int bytes_per_moment(const AVCodecParameters& sound) {
   if (!std::string_view(avcodec_get_name(sound.codec_id)).starts_with("pcm_") ||
       std::string_view(avcodec_get_name(sound.codec_id)).ends_with("planar"))
     return 0;
-  return av_get_exact_bits_per_sample(sound.codec_id) / 8 * sound.ch_layout.nb_channels;
+  return av_get_exact_bits_per_sample(sound.codec_id) / 8 * speakers_of(sound).count;
 }
 
 std::unique_ptr<Track> copied_track(const AVStream& from, AVFormatContext& output, const Mux& mux) {

@@ -1,10 +1,15 @@
 #pragma once
 
-// What FFmpeg 5 and its successors do in different ways.
+// What the versions of FFmpeg, from 4.4 on, do in different ways.
+
+extern "C" {
+#include <libavutil/channel_layout.h>
+}
 
 #include <algorithm>
 #include <new>
 #include <span>
+#include <vector>
 
 #include "core/signal.hpp"
 #include "io/video/libav.hpp"
@@ -48,9 +53,9 @@ inline std::span<const uint8_t> side_data_of(const AVStream& stream, AVPacketSid
       av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, type);
   return data != nullptr ? std::span<const uint8_t>(data->data, data->size) : std::span<const uint8_t>();
 #else
-  std::size_t size = 0;
+  std::conditional_t<(LIBAVFORMAT_VERSION_MAJOR < 59), int, std::size_t> size = 0;
   const uint8_t* bytes = av_stream_get_side_data(&stream, type, &size);
-  return {bytes, size};
+  return {bytes, static_cast<std::size_t>(size)};
 #endif
 }
 
@@ -66,6 +71,68 @@ inline void set_side_data(AVStream& stream, AVPacketSideDataType type, std::span
 #endif
   if (room == nullptr) throw std::bad_alloc();
   std::ranges::copy(bytes, room);
+}
+
+/// The channels of a sound.
+struct Speakers {
+  int count = 0;
+  /// Of AV_CH_ bits. 0 if they have no names, or none that it can tell.
+  std::uint64_t mask = 0;
+};
+
+// A `sound` is a frame, a codec or a codec's parameters. With no mask, set_speakers takes the usual ones.
+#if LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(57, 28, 100)
+Speakers speakers_of(const auto& sound) {
+  const AVChannelLayout& layout = sound.ch_layout;
+  return {layout.nb_channels, layout.order == AV_CHANNEL_ORDER_NATIVE ? layout.u.mask : 0};
+}
+inline bool has_unnamed_speakers(const AVFrame& sound) {
+  return sound.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC;
+}
+void set_speakers(auto& sound, Speakers speakers) {
+  if (av_channel_layout_from_mask(&sound.ch_layout, speakers.mask) < 0)
+    av_channel_layout_default(&sound.ch_layout, speakers.count);
+}
+#else
+Speakers speakers_of(const auto& sound) {
+  return {sound.channels, sound.channel_layout};
+}
+inline bool has_unnamed_speakers(const AVFrame& sound) {
+  return sound.channel_layout == 0;
+}
+void set_speakers(auto& sound, Speakers speakers) {
+  sound.channels = speakers.count;
+  sound.channel_layout = speakers.mask != 0 ? speakers.mask : av_get_default_channel_layout(speakers.count);
+}
+#endif
+
+/// What an encoder takes. An empty list sets no limit.
+struct Offers {
+  std::vector<AVPixelFormat> pixel_formats;
+  std::vector<AVSampleFormat> sample_formats;
+  std::vector<int> sample_rates;
+};
+
+inline Offers offers_of(const AVCodec& codec) {
+  const auto until = []<class Item>(Item end, const void* list) {
+    std::vector<Item> items;
+    for (const auto* item = static_cast<const Item*>(list); item != nullptr && *item != end; ++item)
+      items.push_back(*item);
+    return items;
+  };
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)
+  const auto list_of = [&](AVCodecConfig config) {
+    const void* list = nullptr;
+    avcodec_get_supported_config(nullptr, &codec, config, 0, &list, nullptr);
+    return list;
+  };
+  return {until(AV_PIX_FMT_NONE, list_of(AV_CODEC_CONFIG_PIX_FORMAT)),
+          until(AV_SAMPLE_FMT_NONE, list_of(AV_CODEC_CONFIG_SAMPLE_FORMAT)),
+          until(0, list_of(AV_CODEC_CONFIG_SAMPLE_RATE))};
+#else
+  return {until(AV_PIX_FMT_NONE, codec.pix_fmts), until(AV_SAMPLE_FMT_NONE, codec.sample_fmts),
+          until(0, codec.supported_samplerates)};
+#endif
 }
 
 }  // namespace cvocl::video

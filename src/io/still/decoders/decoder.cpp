@@ -50,7 +50,7 @@ FileBytes file_bytes_of(const Reading& reading) {
 }
 
 vips::VImage Page::fields() {
-  return vips_image_new_matrix(1, 1);
+  return vips::VImage(vips_image_new_matrix(1, 1));
 }
 
 Metadata Page::metadata(Reading& reading) {

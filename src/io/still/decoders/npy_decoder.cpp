@@ -1,6 +1,7 @@
 #include "io/still/decoders/npy_decoder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

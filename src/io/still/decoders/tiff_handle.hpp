@@ -1,13 +1,12 @@
 #pragma once
 
-#include <tiffio.h>
-
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 
 #include "io/still/input_file.hpp"
+#include "io/still/libtiff.hpp"
 
 namespace cvocl {
 
@@ -32,14 +31,14 @@ class TiffHandle {
   /// Unless `done`, throws DamagedFile with libtiff's complaint.
   void require(bool done) const;
   /// The first complaint about pixels since the directory was read, which libtiff may have carried on over.
-  [[nodiscard]] const std::string& fault() const { return client_->fault; }
+  [[nodiscard]] const std::string& fault() const { return client_->complaints.first_fault; }
 
  private:
   struct Client {
     const InputFile& file;
     std::span<const unsigned char> mapped;
     std::uint64_t offset = 0;
-    std::string fault;
+    TiffComplaints complaints;
   };
 
   std::unique_ptr<Client> client_;

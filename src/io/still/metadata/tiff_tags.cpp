@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "io/still/label_files.hpp"
+#include "io/still/libtiff.hpp"
 #include "io/still/metadata/containers.hpp"
 #include "io/still/metadata/exif.hpp"
 #include "io/still/metadata/geotiff.hpp"
@@ -59,7 +60,7 @@ void set_tag(TIFF* tiff, const Tag& tag) {
   const TIFFField* field = tag.bytes.empty() ? nullptr : field_for(tiff, tag);
   if (field == nullptr) return;
   const TIFFDataType type = TIFFFieldDataType(field);
-  const int size = TIFFFieldSetGetSize(field);
+  const int size = number_size_of(field);
   if (type == TIFF_ASCII && TIFFFieldPassCount(field) == 0) {
     TIFFSetField(tiff, tag.id, tag.bytes.c_str());
   } else if (type == TIFF_ASCII || (size == 1 && Tag::size_of(tag.type) == 1)) {
