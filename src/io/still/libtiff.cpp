@@ -1,5 +1,7 @@
 #include "io/still/libtiff.hpp"
 
+#include <unistd.h>
+
 #include <array>
 #include <cstdarg>
 #include <cstdio>
@@ -60,6 +62,10 @@ TIFF* TiffComplaints::open(const char* mode, int descriptor) {
   return TIFFFdOpenExt(descriptor, "TIFF", mode, options_for(this).get());
 }
 
+bool is_big_tiff(TIFF* tiff) {
+  return TIFFIsBigTIFF(tiff) != 0;
+}
+
 int number_size_of(const TIFFField* field) {
   return TIFFFieldSetGetSize(field);
 }
@@ -112,6 +118,13 @@ TIFF* TiffComplaints::open(const char* mode, int descriptor) {
   // libtiff keeps the descriptor in the client's place.
   add_tiff_client(reinterpret_cast<thandle_t>(static_cast<std::intptr_t>(descriptor)), this);
   return TIFFFdOpen(descriptor, "TIFF", mode);
+}
+
+bool is_big_tiff(TIFF* tiff) {
+  std::uint16_t version = 0;
+  // cvocl writes in the machine's own byte order.
+  return pread(TIFFFileno(tiff), &version, sizeof version, 2) == sizeof version &&
+         version == TIFF_VERSION_BIG;
 }
 
 int number_size_of(const TIFFField* field) {

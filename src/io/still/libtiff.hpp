@@ -35,6 +35,9 @@ class TiffComplaints {
   std::string latest_error;
 };
 
+/// For one that was opened by its descriptor.
+bool is_big_tiff(TIFF* tiff);
+
 /// The bytes of each number that TIFFSetField takes for it.
 int number_size_of(const TIFFField* field);
 

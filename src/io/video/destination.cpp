@@ -42,15 +42,15 @@ Destination::Destination(const VideoWriteRequest& request)
     network_ = std::make_unique<NetworkOutput>(*request.url, request.live);
     return;
   }
-  constexpr int kOutputBufferBytes = 1 << 18;
-  constexpr int kPipeBytes = 1 << 20;
+  constexpr int kBufferBytes = 1 << 18;
+  constexpr int kOutputPipeBytes = 1 << 20;
   // A limit on the file's size is then an error like a full disk, and not the end of the process.
   std::signal(SIGXFSZ, SIG_IGN);
   std::error_code error;
   if (path_ == "-" || (fs::exists(path_, error) && !fs::is_regular_file(path_, error))) {
     descriptor_ = path_ == "-" ? dup(request.descriptor) : open(path_.c_str(), O_WRONLY | O_CLOEXEC);
     if (descriptor_ < 0) check(AVERROR(errno), action_);
-    fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);
+    fcntl(descriptor_, F_SETPIPE_SZ, kOutputPipeBytes);
   } else {
     open_file();
   }
@@ -62,8 +62,8 @@ Destination::Destination(const VideoWriteRequest& request)
     const auto& destination = *static_cast<Destination*>(self);
     return whence == AVSEEK_SIZE ? destination.size_ : lseek(destination.descriptor_, offset, whence);
   };
-  io_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(kOutputBufferBytes)), kOutputBufferBytes, 1,
-                               this, nullptr, write, is_file() ? seek : nullptr));
+  io_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(kBufferBytes)), kBufferBytes, 1, this, nullptr,
+                               write, is_file() ? seek : nullptr));
 }
 
 bool Destination::clear_leftover(const std::string& name) {

@@ -90,7 +90,7 @@ std::uint64_t write_inner_directory(TIFF* tiff, std::vector<Tag> tags, OutputFil
   if (tags.empty()) return 0;
   std::ranges::sort(tags, {}, &Tag::id);
   const ByteOrder order = TIFFIsBigEndian(tiff) != 0 ? ByteOrder::big : ByteOrder::little;
-  const int word = TIFFIsBigTIFF(tiff) != 0 ? 8 : 4;
+  const int word = is_big_tiff(tiff) ? 8 : 4;
   const std::uint64_t end = TIFFGetSeekProc(tiff)(TIFFClientdata(tiff), 0, SEEK_END);
   // The longer values come first, each at an even place.
   std::string values(end % 2, '\0');
