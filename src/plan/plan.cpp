@@ -145,11 +145,13 @@ class Planner {
 }  // namespace
 
 Target target_of(const ocl::DeviceInfo& device) {
-  return {.cpu = device.type == "cpu",
+  // Mesa's llvmpipe imitates a GPU, with a lane for each work-item. Some versions also end a work-item's
+  // loops after 65,535 turns in all, which the few busy work-items of a CPU's kernels pass.
+  const bool cpu = device.type == "cpu" && !device.name.starts_with("llvmpipe");
+  return {.cpu = cpu,
           .local_memory = device.local_memory,
           .max_group_size = device.max_group_size,
-          // Mesa's CPU driver has scalar work-items, as a GPU does, and cuts long loops short.
-          .by_lines = device.type == "cpu" && device.vector_bytes >= 16,
+          .by_lines = cpu && device.vector_bytes >= 16,
           .cores = std::max(1, static_cast<int>(device.compute_units))};
 }
 

@@ -211,7 +211,7 @@ std::vector<KernelTuning> kernels_of(ocl::Device& device, const TuneRequest& req
       kernels.push_back(
           {.key = pass.tuning_key,
            .workload = workload.name,
-           .standard = device.info().type == "cpu" ? pass.kernel.cpu_tiling : pass.kernel.gpu_tiling});
+           .standard = target_of(device.info()).cpu ? pass.kernel.cpu_tiling : pass.kernel.gpu_tiling});
     }
   }
   // A stored tiling that has turned bad must be met before time runs out.
