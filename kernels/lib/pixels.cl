@@ -5,7 +5,14 @@
 //
 // Rows are padded to 32 pixels. A run may reach into the padding, whose values mean nothing.
 
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void
+// Unless it is told that a work-item has vectors of its own, Intel's CPU runtime interleaves 16 work-items. For a
+// median's network, that takes it forty times as long to compile.
+#if CPU && (SPAN > 1 || GROUP_X * GROUP_Y == 1)
+#define OWN_VECTORS __attribute__((vec_type_hint(int4)))
+#else
+#define OWN_VECTORS
+#endif
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) OWN_VECTORS void
 #define GROUP_SIZE (GROUP_X * GROUP_Y)
 #define LONGEST_RUN 32
 
