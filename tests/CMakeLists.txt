@@ -27,7 +27,7 @@ cvocl_add_tests(core)
 cvocl_add_tests(ocl)
 cvocl_add_tests(filters cvocl_tools)
 cvocl_add_tests(engine rapidcheck)
-# To hand OpenCV a binary to keep, PoCL compiles each program a second time. It has a cache of its own.
+# To hand OpenCV a binary of its kernels to keep, PoCL compiles each a second time. It has a cache of its own.
 set_tests_properties(filters engine PROPERTIES ENVIRONMENT OPENCV_OPENCL_CACHE_WRITE=0)
 cvocl_add_tests(api cvocl::cvocl)
 # A call that waits where it must not hangs one of these tests.

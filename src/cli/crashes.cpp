@@ -18,6 +18,7 @@
 #include "cli/terminal/console.hpp"
 #include "io/cache_folder.hpp"
 #include "io/signal_stack.hpp"
+#include "ocl/compiler_noise.hpp"
 #include "ocl/driver_use.hpp"
 
 namespace cvocl::cli {
@@ -52,6 +53,7 @@ std::optional<rlim_t> memory_limit() {
 /// Returns if the end is not one to outlive.
 void start_afresh(int signal) {
   static std::atomic<bool> is_starting = false;
+  ocl::give_back_stderr();
   Restart* next = restart;
   if (next == nullptr || next->process != getpid()) return;
   if (!ocl::has_loaded_drivers && !next->is_memory_limited) return;

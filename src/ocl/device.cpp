@@ -7,12 +7,14 @@
 #include <opencv2/core/bufferpool.hpp>
 
 #include "ocl/build_error.hpp"
+#include "ocl/builtins.hpp"
+#include "ocl/compiler_noise.hpp"
 #include "ocl/rebinding.hpp"
 
 namespace cvocl::ocl {
 namespace {
 
-// Without -w, PoCL counts its warnings about wide vectors aloud on stderr.
+// Nobody reads the warnings, and Clang has one for each wide vector that a function is passed.
 constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w ";
 
 /// Each text of an expression is a program, so a process that runs for long may meet any number.
@@ -27,6 +29,25 @@ std::string build_log(cl_program program, cl_device_id device) {
   std::string log(size, '\0');
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
   return log;
+}
+
+struct BuildAttempt {
+  Program program;
+  cl_int status;
+};
+
+BuildAttempt try_build(const std::string& source, const std::string& options) {
+  const char* text = source.c_str();
+  cl_int status = CL_SUCCESS;
+  cl_program handle = clCreateProgramWithSource(current_context(), 1, &text, nullptr, &status);
+  check(status, "create a program");
+  cl_device_id device = current_device();
+  const std::shared_ptr<void> quiet = drop_compiler_counts();
+  return {{handle, clReleaseProgram}, clBuildProgram(handle, 1, &device, options.c_str(), nullptr, nullptr)};
+}
+
+bool is_pocl_cpu(const DeviceInfo& device) {
+  return device.type == "cpu" && device.platform == "Portable Computing Language";
 }
 
 }  // namespace
@@ -72,25 +93,25 @@ Program Device::program(const std::string& source, const std::string& options) {
   const std::scoped_lock building(build_mutex_);
   if (Program known = find()) return known;
   const std::string all_options = kBuildOptions + options;
-  Program built = guest_ ? build_in_driver(source, all_options) : build_in_opencv(source, all_options);
+  // To hand OpenCV a binary to keep, PoCL would compile each kernel a second time. It has a cache of its own.
+  Program built = guest_ || is_pocl_cpu(info_) ? build_in_driver(source, all_options)
+                                               : build_in_opencv(source, all_options);
   const std::scoped_lock lock(programs_mutex_);
   if (programs_.size() == kMostPrograms) programs_.clear();
   return programs_.emplace(key, std::move(built)).first->second;
 }
 
 Program Device::build_in_driver(const std::string& source, const std::string& options) const {
+  if (is_pocl_cpu(info_)) {
+    const BuildAttempt lean = try_build(builtin_declarations(source) + source, options + kWithoutBuiltins);
+    if (lean.status == CL_SUCCESS) return lean.program;
+  }
   // PoCL fails with no reason when another process writes the same program to its cache at that moment.
   constexpr int kAttempts = 8;
-  const char* text = source.c_str();
   for (int attempt = 1;; ++attempt) {
-    cl_int status = CL_SUCCESS;
-    cl_program handle = clCreateProgramWithSource(current_context(), 1, &text, nullptr, &status);
-    check(status, "create a program");
-    Program program(handle, clReleaseProgram);
-    cl_device_id device = current_device();
-    status = clBuildProgram(handle, 1, &device, options.c_str(), nullptr, nullptr);
+    const auto [program, status] = try_build(source, options);
     if (status == CL_SUCCESS) return program;
-    const std::string log = build_log(handle, device);
+    const std::string log = build_log(program.get(), current_device());
     if (attempt == kAttempts || !gives_no_reason(log, source))
       throw BuildError(info_.name, source, log, status);
   }
@@ -101,6 +122,7 @@ Program Device::build_in_opencv(const std::string& source, const std::string& op
   const std::string name = fmt::format("{:016x}", std::hash<std::string>()(options + source));
   const BuildGuard guard = build_guard;
   const std::shared_ptr<void> guarded = guard != nullptr ? guard() : nullptr;
+  const std::shared_ptr<void> quiet = drop_compiler_counts();
   std::string log;
   const cv::ocl::Program built(cv::ocl::ProgramSource("cvocl", name, source, ""), options, log);
   if (auto* handle = static_cast<cl_program>(built.ptr())) {

@@ -1,7 +1,9 @@
 #include "runtime/opencv_executors.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "ocl/compiler_noise.hpp"
 #include "ocl/host_access.hpp"
 #include "ocl/memory.hpp"
 #include "runtime/image_pool.hpp"
@@ -215,9 +217,7 @@ class UmatExecutor final : public Executor {
     }
   }
 
-  void compute(FrameTime /*time*/, const Region& region) override {
-    ocl::reporting_failure([&] { calls_.run(region); });
-  }
+  void compute(FrameTime /*time*/, const Region& region) override { run_calls(region); }
 
   void finish() override { ocl::finish(); }
 
@@ -234,10 +234,8 @@ class UmatExecutor final : public Executor {
 
   std::vector<RanOn> observe() override {
     std::vector<RanOn> places;
-    ocl::reporting_failure([&] {
-      calls_.run({}, [&](const std::vector<cv::UMat>& images, const std::function<void()>& call) {
-        places.push_back(ocl::host_touches(images, call) ? RanOn::cpu : RanOn::device);
-      });
+    run_calls({}, [&](const std::vector<cv::UMat>& images, const std::function<void()>& call) {
+      places.push_back(ocl::host_touches(images, call) ? RanOn::cpu : RanOn::device);
     });
     return places;
   }
@@ -245,7 +243,14 @@ class UmatExecutor final : public Executor {
   [[nodiscard]] std::size_t bytes() const override { return calls_.bytes(); }
 
  private:
+  void run_calls(const Region& region, const Calls<cv::UMat>::Around& around = {}) {
+    // The first run compiles OpenCV's kernels, some of which draw warnings.
+    const std::shared_ptr<void> quiet = std::exchange(has_run_, true) ? nullptr : ocl::drop_compiler_counts();
+    ocl::reporting_failure([&] { calls_.run(region, around); });
+  }
+
   Calls<cv::UMat> calls_;
+  bool has_run_ = false;
 };
 
 }  // namespace

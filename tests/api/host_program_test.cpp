@@ -197,14 +197,16 @@ TEST_F(HostProgram, ThreadsShareAChainOnOneQueueOrTheirOwn) {
   for (std::future<void>& thread : threads) thread.get();
 }
 
-TEST_F(HostProgram, MistakesAreTypedAndLeaveStdoutAlone) {
+TEST_F(HostProgram, MistakesAreTypedAndPrintNothing) {
   EXPECT_THAT([] { Chain("blurr"); }, throws<UsageError>("blur"));
   EXPECT_THAT([] { Chain("missing.cl"); }, throws<UsageError>("missing.cl"));
   EXPECT_THAT([] { Chain("expr:p", Backend::cpu); }, throws<UsageError>("Backend::cpu cannot run"));
   EXPECT_THAT([] { Device::find("no such device"); }, throws<DeviceError>(chosen_device().name().c_str()));
   cv::Mat result;
   testing::internal::CaptureStdout();
+  testing::internal::CaptureStderr();
   EXPECT_THAT([&] { apply(noise({4, 4}), result, "expr:nonsense"); }, throws<UsageError>("nonsense"));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "");
   EXPECT_TRUE(result.empty());
 }

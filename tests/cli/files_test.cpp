@@ -6,6 +6,7 @@
 #include <opencv2/core.hpp>
 #include <thread>
 
+#include "cli/cached_programs.hpp"
 #include "core/test_picture.hpp"
 #include "io/still.hpp"
 #include "support/device.hpp"
@@ -151,11 +152,11 @@ TEST_F(Files, AFolderGoesOnPastABadFile) {
 TEST_F(Files, MixedSizesCompileOneProgram) {
   make_pictures(15);
   const Scratch cache;
-  const Outcome outcome = cvocl({"sobel", "in", "--discard", "--backend", "tuned"},
-                                {{{"OPENCV_OPENCL_CACHE_DIR", cache.path()}}});
+  const Outcome outcome =
+      cvocl({"sobel", "in", "--discard", "--backend", "tuned"},
+            {{{"POCL_CACHE_DIR", cache.path()}, {"OPENCV_OPENCL_CACHE_DIR", cache.path()}}});
   ASSERT_EQ(outcome.status, 0) << outcome;
-  const auto is_program = [](const fs::directory_entry& entry) { return entry.path().extension() == ".bin"; };
-  EXPECT_EQ(std::ranges::count_if(fs::recursive_directory_iterator(cache.path()), is_program), 1);
+  EXPECT_EQ(cached_programs(cache.path()).size(), 1);
 }
 
 TEST_F(Files, ADryRunWritesNothing) {

@@ -21,7 +21,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 /// Makes PoCL take logarithms for square roots.
-const Launch kWrongDriver{.environment = {{"OPENCV_OPENCL_BUILD_EXTRA_OPTIONS", "-D_cl_sqrt=_cl_log"},
+const Launch kWrongDriver{.environment = {{"POCL_EXTRA_BUILD_FLAGS", "-D_cl_sqrt=_cl_log"},
                                           {"OCL_ICD_VENDORS", "libpocl.so.2"},
                                           {"CVOCL_DEVICE", ""}}};
 

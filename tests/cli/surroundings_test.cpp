@@ -6,6 +6,7 @@
 
 #include <deque>
 
+#include "cli/cached_programs.hpp"
 #include "support/program.hpp"
 
 namespace cvocl::test {
@@ -59,13 +60,9 @@ TEST_F(Surroundings, EightProcessesFillAColdCacheAndOneOutlivesItsTruncation) {
   for (int i = 0; i < 8; ++i) processes.emplace_back(words);
   for (Process& process : processes) expect_right_pixels(process.wait());
 
-  int programs = 0;
-  for (const auto& file : fs::recursive_directory_iterator(folder / "opencv")) {
-    if (file.path().extension() != ".bin") continue;
-    fs::resize_file(file, file.file_size() / 2);
-    ++programs;
-  }
-  EXPECT_EQ(programs, 1);
+  const std::vector<fs::path> programs = cached_programs(folder.path());
+  ASSERT_EQ(programs.size(), 1);
+  fs::resize_file(programs[0], fs::file_size(programs[0]) / 2);
   expect_right_pixels(Process(words).wait());
 }
 
@@ -82,7 +79,7 @@ TEST_F(Surroundings, KernelsRunWithAReadOnlyHomeOrNone) {
 
   expect_right_pixels(Process(command({}, job())).wait());
   const fs::path cache = folder / fmt::format("cvocl-cache-{}", geteuid());
-  EXPECT_FALSE(fs::is_empty(cache / "opencv"));
+  EXPECT_EQ(cached_programs(cache).size(), 1);
 
   for (const Words& homeless : {setup, Words()}) {
     const Outcome tuned = Process(command(homeless, {"tune", "invert", "test:32x8:gray"})).wait();

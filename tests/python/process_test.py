@@ -167,12 +167,8 @@ def test_nothing_is_printed_and_the_hosts_opencv_keeps_its_settings(interpreter)
         for _ in range(3):
             cvocl.apply(image[:9, :9], "dilate:3", "tuned")
         cvocl.compare(image[:9, :9], "invert", runs=1)
-        # PoCL's compiler counts errors aloud.
-        stderr = os.dup(2)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         for call in cvocl.apply, cvocl.compare:
             assert "unknown_name" in refusal(cvocl.UsageError, lambda: call(image, "expr:unknown_name"))
-        os.dup2(stderr, 2)
         assert (cv2.getNumThreads(), cv2.ocl.useOpenCL(), cv2.getLogLevel()) == before
     """)
     assert printed == ""

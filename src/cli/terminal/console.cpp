@@ -84,6 +84,8 @@ void protect_stdout() {
 std::shared_ptr<void> mute_libraries() {
   static std::mutex mutex;
   static int holders = 0;
+  // Not stderr itself, which another device's build may have led away.
+  static const int kUnmuted = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   const std::scoped_lock lock(mutex);
   if (holders++ == 0) {
     const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -92,7 +94,7 @@ std::shared_ptr<void> mute_libraries() {
   }
   return {nullptr, [](void*) {
             const std::scoped_lock last_lock(mutex);
-            if (--holders == 0) dup2(STDERR_FILENO, STDOUT_FILENO);
+            if (--holders == 0) dup2(kUnmuted, STDOUT_FILENO);
           }};
 }
 
