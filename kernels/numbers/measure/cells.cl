@@ -48,3 +48,12 @@ INLINE void join_in_group(const ulong* own, local ulong* shares, global ulong* r
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
 }
+
+// The work-group joins that many records into one.
+INLINE void join_records(global const ulong* records, int parts, local ulong* shares, global ulong* record) {
+  ulong own[CELLS] = {0};
+  for (int part = item_index(); part < parts; part += GROUP_SIZE) {
+    UNROLL for (int cell = 0; cell < CELLS; ++cell) own[cell] = joined(cell, own[cell], records[part * CELLS + cell]);
+  }
+  join_in_group(own, shares, record);
+}
