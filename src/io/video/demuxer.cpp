@@ -9,6 +9,7 @@
 #include "io/names.hpp"
 #include "io/video/capture.hpp"
 #include "io/video/live_stream.hpp"
+#include "io/video/versions.hpp"
 
 namespace cvocl::video {
 namespace {
@@ -156,8 +157,7 @@ bool Demuxer::is_cut_short() const {
   if (container == "yuv4mpegpipe") return end_byte_ > 0 && avio_tell(context_->pb) > end_byte_;
   const std::int64_t size = avio_size(context_->pb);
   for (unsigned i = 0; i < context_->nb_streams && size > 0; ++i) {
-    AVStream* stream = context_->streams[i];
-    const AVIndexEntry* last = avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+    const AVIndexEntry* last = last_index_entry(*context_->streams[i]);
     if (last != nullptr && last->pos + last->size > size) return true;
   }
   if (container == "avi") return end_seconds_ < (video_->nb_frames - 1) * av_q2d(video_->time_base) - 1;

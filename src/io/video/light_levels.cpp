@@ -10,7 +10,7 @@ namespace {
 
 template <class Levels>
 std::optional<Levels> levels_in(const AVFrameSideData* own, std::span<const uint8_t> stored) {
-  if (own != nullptr) stored = {own->data, own->size};
+  if (own != nullptr) stored = std::span(own->data, own->size);
   if (stored.size() < sizeof(Levels)) return std::nullopt;
   Levels levels{};
   std::memcpy(&levels, stored.data(), sizeof levels);

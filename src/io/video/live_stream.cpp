@@ -254,7 +254,7 @@ void LiveStream::catch_up() {
   if (key == waiting_.rend()) return;
   for (auto older = std::next(key); older != waiting_.rend(); ++older) {
     if (!is_picture(*older)) continue;
-    std::size_t size = 0;
+    SideDataSize size = 0;
     const uint8_t* parameters =
         av_packet_get_side_data(older->packet.get(), AV_PKT_DATA_NEW_EXTRADATA, &size);
     add_parameters(*key->packet, parameters, size);

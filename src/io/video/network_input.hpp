@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "io/video/connection.hpp"
+#include "io/video/versions.hpp"
 
 namespace cvocl::video {
 
@@ -37,7 +38,7 @@ class NetworkInput {
   void check(int result) const;
 
   Connection connection_;
-  const AVInputFormat* format_ = nullptr;
+  InputFormatPointer format_ = nullptr;
   /// Of a file that has to be read out of order, from a server that cannot do that.
   std::shared_ptr<std::FILE> copy_;
   Owned<AVIOContext, avio_closep> copy_io_;

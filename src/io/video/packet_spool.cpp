@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <span>
 
+#include "io/video/versions.hpp"
+
 namespace cvocl::video {
 namespace {
 
@@ -76,7 +78,7 @@ PacketSpool::Entry PacketSpool::load() {
   packet->pts = head.packet.pts;
   packet->dts = head.packet.dts;
   packet->duration = head.packet.duration;
-  packet->time_base = head.packet.time_base;
+  set_time_base(*packet, time_base_of(head.packet));
   packet->flags = head.packet.flags;
   packet->stream_index = head.packet.stream_index;
   for (int i = 0; i < head.packet.side_data_elems; ++i) {

@@ -9,9 +9,9 @@ Speakers speakers_for(const AVCodec& codec, Speakers from) {
   constexpr std::uint64_t kBacks = AV_CH_BACK_LEFT | AV_CH_BACK_RIGHT;
   std::vector<std::uint64_t> choices{AV_CH_LAYOUT_MONO, AV_CH_LAYOUT_STEREO};
   if (codec.id == AV_CODEC_ID_OPUS || codec.id == AV_CODEC_ID_VORBIS || codec.id == AV_CODEC_ID_AAC) {
-    choices.insert(choices.end(), {AV_CH_LAYOUT_SURROUND,
-                                   codec.id == AV_CODEC_ID_AAC ? AV_CH_LAYOUT_4POINT0 : AV_CH_LAYOUT_QUAD,
-                                   AV_CH_LAYOUT_5POINT0_BACK, AV_CH_LAYOUT_5POINT1_BACK});
+    const std::uint64_t four = codec.id == AV_CODEC_ID_AAC ? AV_CH_LAYOUT_4POINT0 : AV_CH_LAYOUT_QUAD;
+    choices.insert(choices.end(),
+                   {AV_CH_LAYOUT_SURROUND, four, AV_CH_LAYOUT_5POINT0_BACK, AV_CH_LAYOUT_5POINT1_BACK});
     if (codec.id != AV_CODEC_ID_AAC) choices.push_back(AV_CH_LAYOUT_6POINT1);
     choices.push_back(AV_CH_LAYOUT_7POINT1);
   } else if (codec.id == AV_CODEC_ID_FLAC) {

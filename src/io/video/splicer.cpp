@@ -14,7 +14,7 @@ constexpr double kSoundPadding = 0.1;
 
 Packet Splicer::read() {
   Packet packet = demuxer_.next();
-  if (packet) packet->time_base = demuxer_.context().streams[packet->stream_index]->time_base;
+  if (packet) set_time_base(*packet, demuxer_.context().streams[packet->stream_index]->time_base);
   return packet;
 }
 
@@ -26,7 +26,7 @@ void Splicer::forget() {
 bool Splicer::jumps(const AVPacket& packet, const Clock& clock, double offset) const {
   // A live source keeps its own times in order.
   if (demuxer_.is_live() || packet.dts == AV_NOPTS_VALUE || clock.last_decoded == -kNever) return false;
-  const double time = packet.dts * av_q2d(packet.time_base) + offset;
+  const double time = packet.dts * av_q2d(time_base_of(packet)) + offset;
   // Other containers store pauses on purpose, and leave the order of decoding to be guessed.
   if ((demuxer_.context().iformat->flags & AVFMT_TS_DISCONT) == 0)
     return time < clock.last_decoded - std::max(1.0, 16 * seconds_of(packet));
@@ -87,8 +87,9 @@ Splicer::Spliced Splicer::next() {
   delay(packet, clock.offset);
   // A program stream need not state every time.
   if (is_sound && packet.pts == AV_NOPTS_VALUE)
-    packet.pts = packet.dts = ticks_in(start_of(packet).value_or(std::max(clock.end, 0.0)), packet.time_base);
-  if (packet.dts != AV_NOPTS_VALUE) clock.last_decoded = packet.dts * av_q2d(packet.time_base);
+    packet.pts = packet.dts =
+        ticks_in(start_of(packet).value_or(std::max(clock.end, 0.0)), time_base_of(packet));
+  if (packet.dts != AV_NOPTS_VALUE) clock.last_decoded = packet.dts * av_q2d(time_base_of(packet));
   if (const std::optional<double> start = start_of(packet)) {
     // Nor does it say when a frame is shown that is held back, which is after all the others.
     const bool is_held = packet.pts == AV_NOPTS_VALUE && stream.codecpar->video_delay > 0;

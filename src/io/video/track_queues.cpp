@@ -78,7 +78,7 @@ void TrackQueues::clip_subtitle(AVPacket& packet, double end) const {
   const double first = span_.is_rebased ? std::max(*start, span_.from) : *start;
   const double last = std::min({*start + seconds_of(packet), span_.until, end});
   delay(packet, first - *start);
-  packet.duration = std::max<std::int64_t>(0, ticks_in(last - first, packet.time_base));
+  packet.duration = std::max<std::int64_t>(0, ticks_in(last - first, time_base_of(packet)));
 }
 
 /// Players put packets of sound back to back. So after a seam, those that overlap go, and the rest move by up

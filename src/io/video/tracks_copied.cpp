@@ -47,12 +47,12 @@ class CopiedSound final : public CopiedTrack {
     const double length = step_ > 0 ? double(packet.size) / step_ / rate_ : seconds_of(packet);
     const auto early = static_cast<int>(starts_at_zero_ ? std::lround(std::max(0.0, -start) * rate_) : 0);
     const auto late = static_cast<int>(std::lround(std::max(0.0, start + length - end) * rate_));
-    if (late > 0) packet.duration = std::max<std::int64_t>(1, ticks_in(end - start, packet.time_base));
+    if (late > 0) packet.duration = std::max<std::int64_t>(1, ticks_in(end - start, time_base_of(packet)));
     if (step_ > 0 && early + late > 0) {
       if (std::int64_t{early + late} * step_ >= packet.size) return;
       packet.data += early * step_;
       packet.size -= (early + late) * step_;
-      packet.duration = ticks_in(double(packet.size) / step_ / rate_, packet.time_base);
+      packet.duration = ticks_in(double(packet.size) / step_ / rate_, time_base_of(packet));
       if (early > 0) packet.pts = packet.dts = 0;
     } else if (early > 0) {
       return;

@@ -7,6 +7,7 @@ extern "C" {
 }
 
 #include <algorithm>
+#include <bit>
 #include <new>
 #include <span>
 #include <vector>
@@ -15,6 +16,34 @@ extern "C" {
 #include "io/video/libav.hpp"
 
 namespace cvocl::video {
+
+using SideDataSize = decltype(AVPacketSideData::size);
+using InputFormatPointer = decltype(av_find_input_format(""));
+
+#if LIBAVFORMAT_VERSION_MAJOR >= 59
+inline AVRational time_base_of(const AVPacket& packet) {
+  return packet.time_base;
+}
+inline void set_time_base(AVPacket& packet, AVRational time_base) {
+  packet.time_base = time_base;
+}
+/// Null if it has none.
+inline const AVIndexEntry* last_index_entry(AVStream& stream) {
+  return avformat_index_get_entry(&stream, avformat_index_get_entries_count(&stream) - 1);
+}
+#else
+// A packet has no time base yet. Its place in the file is copied with it, and is not needed once it is
+// demuxed.
+inline AVRational time_base_of(const AVPacket& packet) {
+  return std::bit_cast<AVRational>(packet.pos);
+}
+inline void set_time_base(AVPacket& packet, AVRational time_base) {
+  packet.pos = std::bit_cast<std::int64_t>(time_base);
+}
+inline const AVIndexEntry* last_index_entry(AVStream& stream) {
+  return stream.nb_index_entries > 0 ? &stream.index_entries[stream.nb_index_entries - 1] : nullptr;
+}
+#endif
 
 /// In the stream's time base. 0 if unknown.
 inline std::int64_t length_of(const AVFrame& picture) {
@@ -53,7 +82,7 @@ inline std::span<const uint8_t> side_data_of(const AVStream& stream, AVPacketSid
       av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, type);
   return data != nullptr ? std::span<const uint8_t>(data->data, data->size) : std::span<const uint8_t>();
 #else
-  std::conditional_t<(LIBAVFORMAT_VERSION_MAJOR < 59), int, std::size_t> size = 0;
+  SideDataSize size = 0;
   const uint8_t* bytes = av_stream_get_side_data(&stream, type, &size);
   return {bytes, static_cast<std::size_t>(size)};
 #endif

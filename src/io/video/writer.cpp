@@ -23,9 +23,8 @@ std::shared_ptr<AVFormatContext> new_output(const std::string& extension, bool i
                      : extension == "rtsp" ? "rtsp"
                      : extension == "vob"  ? "vob"
                                            : nullptr;
-  const AVOutputFormat* container = name != nullptr
-                                        ? av_guess_format(name, nullptr, nullptr)
-                                        : av_guess_format(nullptr, ("video." + extension).c_str(), nullptr);
+  auto* container = name != nullptr ? av_guess_format(name, nullptr, nullptr)
+                                    : av_guess_format(nullptr, ("video." + extension).c_str(), nullptr);
   if (container == nullptr || container->video_codec == AV_CODEC_ID_NONE ||
       ((container->flags & AVFMT_NOFILE) != 0 && !is_url)) {
     throw UsageError(
