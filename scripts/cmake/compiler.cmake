@@ -23,6 +23,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees an impossible overlap or length inside std::string wherever a literal is added to one.
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It takes every reference from a function that was handed a temporary, such as a name, for one to that.
+  add_compile_options(-Wno-dangling-reference)
 endif()
 
 # The options for code that runs neither for each pixel nor for each call of the library.

@@ -31,6 +31,10 @@ if(NOT TARGET opencv::photo)
   message(FATAL_ERROR "cvocl needs OpenCV's imgproc and photo modules. Install libopencv-photo-dev, or name your own "
                       "build with -DOpenCV_DIR=")
 endif()
+if(CVOCL_OPENCV_VERSION VERSION_LESS 4.6)
+  # Its points and sizes have copy constructors of their own, so each loop over them would be warned of.
+  add_compile_options(-Wno-range-loop-construct)
+endif()
 find_package(OpenCL QUIET)
 if(NOT OpenCL_FOUND)
   unset(OpenCL_VERSION_STRING)

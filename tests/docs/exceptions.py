@@ -20,7 +20,7 @@ EXEMPT = {
     rf"^{SETTINGS}(apt|modprobe|pip)\b": "changes the system",
     rf"^{SETTINGS}(cmake|cpack)\b": "builds for minutes; tests/package installs and packs the present build",
     rf"^{SETTINGS}(scripts/test|\.ci/run)\b": "runs the tests, these among them",
-    rf"^{SETTINGS}scripts/(sanitize|fuzz|check-release|build-wheel)\b": "builds for itself, for minutes",
+    rf"^{SETTINGS}scripts/(sanitize|fuzz|check-\w+|build-wheel)\b": "builds for itself, for minutes",
     r"^build/\w+_benchmark$": "measures 4K images, for minutes with no GPU",
     r"^scripts/benchmark-python\b": "measures for minutes, beside libraries that the tests do not need",
     r"^scripts/draw-recipes$": "writes to the checkout",

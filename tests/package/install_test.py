@@ -47,9 +47,9 @@ class Installed(InScratch):
         self.assertIn("video module: not available", run(alone, "--version"))
         said = run(alone, "gray", "test:64x48", "--frames", "1", "-o", self.scratch / "no.mp4", status=1)
         self.assertRegex(said, "video support is not available: there is no .*/cvocl/cvocl_video.so")
-        said = run(alone, "gray", PHOTO, "--no-opencl", "--show", status=1)
+        said = run(alone, "gray", "test:64x48", "--no-opencl", "--show", status=1)
         self.assertRegex(said, "window support is not available: .* highgui; or write a file with -o")
-        run(alone, "gray", PHOTO, "--no-opencl", "-o", self.scratch / "still.png")
+        run(alone, "gray", "test:64x48", "--no-opencl", "-o", self.scratch / "still.png")
 
     def test_nothing_leads_back_to_the_build(self) -> None:
         texts = [path.read_text() for path in self.prefix.rglob("*.cmake")]

@@ -2,15 +2,17 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
-from unittest import mock
+from unittest import mock, skipUnless
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 from support import CVOCL, ROOT, ProgramTest
 
+needs_oclgrind = skipUnless(shutil.which("oclgrind"), "this system has no Oclgrind")
 TUTORIALS = Path(__file__).with_name("tutorial_kernels.cl")
 SAMPLES = ROOT / "samples/kernels"
 
@@ -173,6 +175,7 @@ class Tutorials(KernelTest):
                 )
 
 
+@needs_oclgrind
 class TutorialsUnderOclgrind(Tutorials):
     """It reports each access outside a buffer, and each race."""
 
@@ -265,6 +268,7 @@ class Jobs(KernelTest):
     def test_check_runs_it(self):
         self.assertIn(": ok", self.cvocl("check", f"{SAMPLES}/histogram.cl", "--device", 0).stdout)
 
+    @needs_oclgrind
     def test_check_compares_results_between_devices(self):
         (self.folder / "drivers").mkdir()
         (self.folder / "drivers/pocl.icd").write_text("libpocl.so.2")
