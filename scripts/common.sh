@@ -4,12 +4,24 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
-# install_packages LIST...: installs what is missing from scripts/packages/LIST.txt.
+# packages_in LIST...: the names in scripts/packages/LIST.txt.
+packages_in() {
+  local list
+  for list in "$@"; do grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt"; done
+}
+
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status} ' "$1" 2>/dev/null) =~ (^| )installed ]]
+}
+
+can_be_root() {
+  ((EUID == 0)) || command -v sudo >/dev/null
+}
+
+# install_packages LIST...: installs what is missing from those lists.
 install_packages() {
-  local list packages=()
-  for list in "$@"; do
-    mapfile -t -O "${#packages[@]}" packages <<<"$(grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt")"
-  done
+  local packages
+  mapfile -t packages <<<"$(packages_in "$@")"
   install_missing "${packages[@]}"
 }
 
@@ -21,19 +33,16 @@ install_missing() {
     return
   fi
   for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
-      missing+=("$package")
+    is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
 
   echo "Installing with apt-get: ${missing[*]}"
-  if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-      echo "There is no sudo. As root, run: apt-get install ${missing[*]}"
-      return 1
-    fi
-    as_root=(sudo)
+  if ! can_be_root; then
+    echo "There is no sudo. As root, run: apt-get install ${missing[*]}"
+    return 1
   fi
+  ((EUID == 0)) || as_root=(sudo)
   # One unreachable source among several need not stop the installation.
   "${as_root[@]}" apt-get update -qq || true
   for package in "${missing[@]}"; do
@@ -55,7 +64,7 @@ in_turn() {
 
 # configure [CMAKE_OPTION]...
 configure() {
-  CMAKE_GENERATOR=Ninja in_turn cmake -S "$root" -B "$build" --log-level=WARNING "$@"
+  CMAKE_GENERATOR=Ninja in_turn cmake -S "$root" -B "$build" --log-level=WARNING -DCVOCL_BUILD_PROGRAM=ON "$@"
 } >&2
 
 # Makes build/venv, with scripts/packages/pip.txt on top of the distribution's Python packages.
@@ -72,17 +81,37 @@ compile() {
   in_turn cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$1"} </dev/null
 } >&2
 
+# install_while_compiling LIST...: for a first build. Most packages are for files, video and the window, and
+# the library needs none of those.
+install_while_compiling() {
+  local status=0
+  install_packages library
+  configure -DCVOCL_BUILD_TESTS=OFF -DCVOCL_BUILD_PROGRAM=OFF
+  # What fails here fails again, aloud, in the whole build.
+  compile cvocl_library 2>/dev/null &
+  install_packages "$@" || status=$?
+  wait $! || true
+  return "$status"
+}
+
 # Builds build/cvocl and all else that `cmake --install` takes, in release mode, after installing what that takes.
 build_cvocl() {
   local lists=(build)
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || lists+=(device)
-  install_packages "${lists[@]}"
-  # A folder that is set up already, as by scripts/test, stays as it is.
-  [[ -f $build/build.ninja || -f $build/Makefile ]] || configure -DCVOCL_BUILD_TESTS=OFF
-  if [[ -x $build/cvocl ]]; then
+  # A folder that is set up already, as by scripts/test, keeps its options.
+  local options=()
+  [[ -f $build/build.ninja || -f $build/Makefile ]] || options=(-DCVOCL_BUILD_TESTS=OFF)
+  # libvips brings the most packages by far.
+  if ((${#options[@]})) && command -v apt-get >/dev/null && can_be_root && ! is_installed libvips-dev; then
+    install_while_compiling "${lists[@]}"
+  else
+    install_packages "${lists[@]}"
+  fi
+  if [[ -x $build/cvocl ]] && ((${#options[@]} == 0)); then
     # Usually there is nothing to do, and then nothing to say.
     compile cvocl_installable 2>&1 | sed -Eu '/Re-checking globbed|no work to do|Built target/d' >&2
   else
+    configure "${options[@]}"
     compile cvocl_installable
   fi
 }

@@ -27,6 +27,13 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # It takes every reference from a function that was handed a temporary, such as a name, for one to that.
   add_compile_options(-Wno-dangling-reference)
 endif()
+cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR ample_megabytes "1800 * ${cores}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND megabytes GREATER ample_megabytes)
+  # GCC then collects its garbage only beyond 1 GiB.
+  add_compile_options(--param=ggc-min-heapsize=524288)
+endif()
 
 # The options for code that runs neither for each pixel nor for each call of the library.
 set(CVOCL_COLD_CODE $<$<CONFIG:Release>:-Og>)

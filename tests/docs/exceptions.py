@@ -34,6 +34,7 @@ BENCHMARKS = {
     "scripts/benchmark-folder": "renditions --count 1 --rounds 1",
     "scripts/benchmark-large": "--megapixels 1 --layouts plain --only copy --backends cpu",
     "scripts/benchmark-recipes": "cells --size small --count 1 --no-peers",
+    "scripts/benchmark-start": "invert --rounds 1",
     "scripts/benchmark-video": "files --scale 0.001 --rounds 1",
 }
 
