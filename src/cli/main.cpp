@@ -10,6 +10,7 @@
 #include "cli/terminal/console.hpp"
 #include "io/cache_folder.hpp"
 #include "ocl/device.hpp"
+#include "ocl/driver_use.hpp"
 
 namespace cvocl::cli {
 namespace {
@@ -63,6 +64,7 @@ ExitStatus run_program(int count, char** arguments) {
   keep_freed_memory();
   find_room_for_kernel_caches();
   ocl::set_build_guard(mute_libraries);
+  ocl::ends_with_devices = true;
   for (const std::string& warning : options->warnings) log_warning(warning);
   // It has drivers crash in processes of their own.
   if (options->command == Command::doctor) return dispatch(*options);

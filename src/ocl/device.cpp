@@ -9,6 +9,7 @@
 #include "ocl/build_error.hpp"
 #include "ocl/builtins.hpp"
 #include "ocl/compiler_noise.hpp"
+#include "ocl/driver_use.hpp"
 #include "ocl/rebinding.hpp"
 
 namespace cvocl::ocl {
@@ -76,6 +77,11 @@ Device::Device(DeviceInfo info) : info_(std::move(info)), context_(open_context(
   constexpr std::uint64_t kLargestPool = std::uint64_t{1} << 30;
   cv::ocl::getOpenCLAllocator()->getBufferPoolController()->setMaxReservedSize(
       std::min(kLargestPool, info_.global_memory / 8));
+  // Once it has compiled, PoCL takes a tenth of a second to free a context's library of built-in functions.
+  static std::atomic<cl_context> never_freed = nullptr;
+  if (cl_context none = nullptr;
+      ends_with_devices && is_pocl_cpu(info_) && never_freed.compare_exchange_strong(none, current_context()))
+    clRetainContext(never_freed);
 }
 
 Device::Device(Context host)
