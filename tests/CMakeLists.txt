@@ -81,6 +81,11 @@ add_library(fake_cuda MODULE fakes/fake_cuda.cpp)
 target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fake_cuda PRIVATE opencv::core opencv::imgproc)
 add_dependencies(cli_tests fake_driver fake_cuda)
+# For a device that allows little, over any real driver.
+add_library(fake_limits MODULE fakes/fake_limits.cpp)
+target_compile_definitions(fake_limits PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(fake_limits PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+add_dependencies(api_tests fake_limits)
 # And for cameras' drivers.
 add_library(fake_v4l2 MODULE fakes/fake_v4l2.cpp)
 target_link_libraries(fake_v4l2 PRIVATE ${CMAKE_DL_LIBS})

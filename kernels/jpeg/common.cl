@@ -1,4 +1,4 @@
-// What the JPEG kernels share. The host defines GROUP, the size of every work-group: a power of two from 4 up.
+// What the JPEG kernels share. The host defines GROUP, the size of every work-group: a power of two up to 128.
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 

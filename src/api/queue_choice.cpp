@@ -28,8 +28,11 @@ const ocl::DeviceInfo* best_device() {
 QueueChoice choose_queue(Chain::Backend backend, std::optional<int> device, bool on_umats) {
   if (backend == Chain::Backend::cpu) return {};
   require_devices();
-  if (!cv::ocl::useOpenCL()) {
+  const bool is_on = cv::ocl::useOpenCL();
+  // OpenCV's default is the first GPU, whatever that can do.
+  if (!is_on || !ocl::current_device_info().available) {
     if (backend == Chain::Backend::automatic) return {};
+    if (is_on && on_umats) throw DeviceError(ocl::refusal_of(ocl::current_device_info()));
     return {.other_device = device ? *device : default_device()};
   }
   if (!device || device_at(*device).handle == ocl::current_device())
@@ -38,7 +41,7 @@ QueueChoice choose_queue(Chain::Backend backend, std::optional<int> device, bool
   throw UsageError(fmt::format(
       "the chain is for {}, and this thread's UMats are on {}; call Device::bind before making them, or "
       "pass Mats",
-      device_at(*device).name, ocl::describe_device(ocl::current_device()).name));
+      device_at(*device).name, ocl::current_device_info().name));
 }
 
 Chain::Backend FastestBackend::choose(const SharedGraph& graph, CallOutline call) {
@@ -50,7 +53,9 @@ Chain::Backend FastestBackend::choose(const SharedGraph& graph, CallOutline call
     return weigh_call(call, cost, {std::clamp(cv::getNumThreads(), 1, kCores), is_gpu}) == Backend::tuned;
   };
   // Asking OpenCV whether OpenCL is on would start it.
-  const bool bound = !ocl::Context::getCurrentRef().empty() && cv::ocl::useOpenCL();
+  const bool is_on = !ocl::Context::getCurrentRef().empty() && cv::ocl::useOpenCL();
+  const bool bound = is_on && ocl::current_device_info().available;
+  if (is_on && !bound && call.bytes_on_device > 0) return Chain::Backend::cpu;
   if (!bound && !has_opened_device()) {
     call.calls_before_start = calls_before_start_++;
     if (!device_wins(kHasGpuNode)) return Chain::Backend::cpu;

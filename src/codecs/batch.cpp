@@ -15,6 +15,17 @@ const Shape& output_shape(const BatchItem& item, std::size_t port) {
   return item.plan->graph().shapes[item.plan->graph().outputs[port].value];
 }
 
+jpeg::Kernels fitted_kernels(jpeg::Kernels (*make)(const Target&), const Target& target,
+                             ocl::ProgramTrials& trials) try {
+  return ocl::fitted(target, [&](const Target& narrowed) {
+    jpeg::Kernels kernels = make(narrowed);
+    trials.require_fit(*kernels.program);
+    return kernels;
+  });
+} catch (const ocl::Misfit&) {
+  return make(target);
+}
+
 /// One trip's share of a batch.
 class Round {
  public:
@@ -170,6 +181,10 @@ class Round {
 };
 
 }  // namespace
+
+DeviceCodec::DeviceCodec(const Target& target, ocl::ProgramTrials& trials)
+    : decoder(fitted_kernels(jpeg::decoder_kernels, target, trials)),
+      encoder(fitted_kernels(jpeg::encoder_kernels, target, trials)) {}
 
 std::optional<std::size_t> BatchItem::device_bytes(int quality) const {
   constexpr std::size_t kBytesOfLists = 16 << 10;

@@ -14,8 +14,8 @@ namespace cvocl {
 
 /// The JPEG codec's programs for one device.
 struct DeviceCodec {
-  explicit DeviceCodec(const Target& target)
-      : decoder(jpeg::decoder_kernels(target)), encoder(jpeg::encoder_kernels(target)) {}
+  /// If nothing fits, check_codec() says so.
+  DeviceCodec(const Target& target, ocl::ProgramTrials& trials);
 
   jpeg::Kernels decoder;
   jpeg::Kernels encoder;
@@ -55,8 +55,7 @@ struct BatchOutcome {
   Tallies tallies;
 };
 
-/// Calls its argument on a thread that is bound to the device, and waits.
-using OnDevice = std::function<void(const std::function<void(ocl::TripSite&)>&)>;
+using ocl::OnDevice;
 
 /// Where a trip will leave an item's result, which is its graph's last output, in rows of row_pitch().
 struct ResultInTrip {

@@ -28,6 +28,7 @@ std::optional<std::string> check_codec(const DeviceCodec& codec, const Target& t
   files.reserve(kSamples.size());
   std::vector<cv::Mat> expected;
   std::vector<BatchItem> items;
+  ocl::ProgramTrials trials(on_device);
   cv::RNG random(1);
   for (const Sample& sample : kSamples) {
     cv::Mat noise(sample.shape.size(), sample.shape.cv_type());
@@ -41,7 +42,7 @@ std::optional<std::string> check_codec(const DeviceCodec& codec, const Target& t
     const auto header = jpeg::parse_header(file);
     if (!std::holds_alternative<jpeg::Header>(header)) return "this system's libjpeg writes other files";
     const auto graph = std::make_shared<const Graph>(bind_chain(parse_chain("copy"), Shape::of(upright)));
-    items.push_back({.plan = BatchPlan::make(graph, target, {}),
+    items.push_back({.plan = BatchPlan::make(graph, target, {}, trials),
                      .jpeg = jpeg::Source{std::get<jpeg::Header>(header), turn},
                      .sinks = {{.pixels = true, .jpeg = true}}});
   }

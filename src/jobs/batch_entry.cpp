@@ -17,8 +17,9 @@ std::variant<BatchItem, std::string> BatchEntry::item_for(const FrameTask& task,
   if (graph.awaited_survey()) return "a step depends on the pixels";
   BatchItem item{.time = task.time, .fill = task.fill, .pictures = task.pictures};
   try {
-    item.plan = plans_.share(task.graph,
-                             [&] { return BatchPlan::make(task.graph, batches.target, batches.options); });
+    item.plan = plans_.share(task.graph, [&] {
+      return BatchPlan::make(task.graph, batches.target, batches.options, *batches.trials);
+    });
   } catch (const DeviceError& error) {
     return error.what();
   }

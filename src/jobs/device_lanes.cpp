@@ -33,7 +33,9 @@ const DeviceLanes::Batches& DeviceLanes::batches() {
     const Target target = target_of(*info_);
     const std::size_t most_bytes = std::min(
         {is_limited_ ? limits_.total : limits_.total / 2, limits_.allocation, ocl::Trip::kMostBytes});
-    batches_ = {target, options_, most_bytes, std::min(most_bytes, kUsualBytes), DeviceCodec(target)};
+    batches_ = {target,     options_,
+                most_bytes, std::min(most_bytes, kUsualBytes),
+                &trials_,   DeviceCodec(target, trials_)};
     batches_->fault = check_codec(batches_->codec, target, [&](const auto& work) { run_trip(work); });
   });
   return *batches_;

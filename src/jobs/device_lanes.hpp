@@ -52,6 +52,7 @@ class DeviceLanes {
     /// The device memory that one may take, and that at which it takes no further image.
     std::size_t most_bytes = 0;
     std::size_t usual_bytes = 0;
+    ocl::ProgramTrials* trials = nullptr;
     DeviceCodec codec;
     /// From check_codec(). A device with one gets no JPEG work.
     std::optional<std::string> fault;
@@ -78,6 +79,7 @@ class DeviceLanes {
   MemoryLimits limits_;
   /// Whether the user has limited the memory, so that a lane keeps only what it used last.
   bool is_limited_;
+  ocl::ProgramTrials trials_{[this](const auto& work) { run_trip(work); }};
   std::once_flag batches_checked_;
   std::optional<Batches> batches_;
   std::atomic<bool> has_warned_ = false;

@@ -1,24 +1,40 @@
 #include "ocl/launch.hpp"
 
-namespace cvocl::ocl {
+#include <utility>
 
-Launch::Launch(const Program& program, const char* name, cv::Size grid, cv::Size group)
-    : group_{std::size_t(group.width), std::size_t(group.height), 1} {
+namespace cvocl::ocl {
+namespace {
+
+/// Divides the height, or else the width, by its least factor.
+cv::Size smaller_group(cv::Size group) {
+  int& side = group.height > 1 ? group.height : group.width;
+  int factor = 2;
+  while (side % factor != 0) ++factor;
+  side /= factor;
+  return group;
+}
+
+}  // namespace
+
+Launch::Launch(const Program& program, const char* name, cv::Size grid, cv::Size group) {
   cl_int status = CL_SUCCESS;
   cl_kernel kernel = clCreateKernel(program.get(), name, &status);
   check(status, std::string("create the kernel ") + name);
   kernel_.reset(kernel, clReleaseKernel);
+  const KernelLimits allowed = limits();
+  if (allowed.required_group.empty()) {
+    while (group.area() > 1 && std::cmp_greater(group.area(), allowed.most_items))
+      group = smaller_group(group);
+  } else if (group.empty()) {
+    group = allowed.required_group;
+  }
+  allowed.require(name, group);
+  group_ = {std::size_t(group.width), std::size_t(group.height), 1};
   cover(grid);
 }
 
 Launch::Launch(const Program& program, const char* name, cv::Size pixels)
-    : Launch(program, name, pixels, {}) {
-  std::array<std::size_t, 3> required{};
-  clGetKernelWorkGroupInfo(kernel_.get(), current_device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                           sizeof required, required.data(), nullptr);
-  group_ = {required[0], required[1], 1};
-  cover(pixels);
-}
+    : Launch(program, name, pixels, {}) {}
 
 void Launch::cover(cv::Size items, std::size_t depth) {
   const auto in_whole_groups = [](std::size_t count, std::size_t group) {

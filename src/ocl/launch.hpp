@@ -4,6 +4,7 @@
 #include <opencv2/core/types.hpp>
 
 #include "ocl/api.hpp"
+#include "ocl/fitting.hpp"
 
 namespace cvocl::ocl {
 
@@ -12,6 +13,8 @@ namespace cvocl::ocl {
 /// The caller keeps the buffers alive until the queue is finished. Failures are thrown as DeviceError.
 class Launch {
  public:
+  /// Where the device does not take such groups, a kernel that requires no size gets groups that divide them.
+  /// Any other throws Misfit, as does one that needs too much local memory.
   Launch(const Program& program, const char* name, cv::Size grid, cv::Size group);
   /// For a kernel of unknown make: one work-item for each pixel, in groups that the driver chooses, unless
   /// the kernel requires a size.
@@ -36,12 +39,14 @@ class Launch {
   void cover(cv::Size items, std::size_t depth = 1);
   void enqueue() const;
 
+  [[nodiscard]] KernelLimits limits() const { return KernelLimits(kernel_.get()); }
+
  private:
   void set_bytes(cl_uint index, const void* value, std::size_t size);
 
   Shared<cl_kernel> kernel_;
   std::array<std::size_t, 3> grid_{};
-  std::array<std::size_t, 3> group_;
+  std::array<std::size_t, 3> group_{};
   cl_uint added_ = 0;
 };
 

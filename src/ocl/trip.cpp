@@ -50,6 +50,25 @@ void TripSite::release() {
   bytes_ = 0;
 }
 
+void ProgramTrials::require_fit(const ProgramText& program) {
+  std::unique_lock lock(mutex_);
+  if (!verdicts_.contains(program.hash)) {
+    lock.unlock();
+    std::optional<Misfit> verdict;
+    on_device_([&](TripSite& site) {
+      try {
+        ocl::require_fit(site.device().program(program.source, program.options));
+      } catch (const Misfit& misfit) {
+        verdict = misfit;
+      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+      }
+    });
+    lock.lock();
+    verdicts_.emplace(program.hash, std::move(verdict));
+  }
+  if (const std::optional<Misfit>& verdict = verdicts_.at(program.hash)) throw Misfit(*verdict);
+}
+
 void Trip::clear(std::size_t bytes) {
   // Offset 0 stands for none.
   bytes_ = kAlignment;

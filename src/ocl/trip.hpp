@@ -5,8 +5,11 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,12 +40,30 @@ class TripSite {
   cl_mem buffer(std::size_t bytes, std::size_t most);
   Launch& kernel(const ProgramText& program, const char* name, cv::Size group);
   void release();
+  [[nodiscard]] Device& device() const { return device_; }
 
  private:
   Device& device_;
   Shared<cl_mem> buffer_;
   std::size_t bytes_ = 0;
   std::map<std::pair<std::size_t, std::string>, Launch> kernels_;
+};
+
+/// Calls its argument on a thread that is bound to the device, and waits.
+using OnDevice = std::function<void(const std::function<void(TripSite&)>&)>;
+
+/// Tells the threads that prepare trips whether programs fit the device, which it asks once about each.
+class ProgramTrials {
+ public:
+  explicit ProgramTrials(OnDevice on_device) : on_device_(std::move(on_device)) {}
+
+  /// Throws Misfit. Any other failure is left for the trip to meet.
+  void require_fit(const ProgramText& program);
+
+ private:
+  OnDevice on_device_;
+  std::mutex mutex_;
+  std::map<std::size_t, std::optional<Misfit>> verdicts_;
 };
 
 /// Any thread prepares it, and one that is bound to the device runs it. It keeps its host memory for the

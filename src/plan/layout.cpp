@@ -10,6 +10,8 @@ namespace cvocl {
 namespace {
 
 constexpr int kLoadBytes = 16;
+constexpr int kLongestSpan = 32;
+constexpr int kFewestLanes = 4;
 
 const Shape& covered_shape(const Pass& pass) {
   return pass.kernel.output ? *pass.kernel.output : pass.kernel_input;
@@ -20,18 +22,24 @@ int helpers_across(const Pass& pass) {
   return 2 * divide_up(pass.kernel.helper_columns, pass.tiling.span);
 }
 
-void choose_item(Pass& pass) {
+void choose_item(Pass& pass, const Target& target) {
   const int channels = covered_shape(pass).channels;
   Tiling& tiling = pass.tiling;
   if (pass.kernel.unit == KernelStep::Unit::pixels) {
     // A tile is read by the word, so a work-item must start on one.
     while (pass.kernel.tile_radius && tiling.span * pass.kernel_input.pixel_bytes() % 4 != 0)
       tiling.span *= 2;
+    // Wider work-items need fewer helpers, which leaves a small group room for the others.
+    while (helpers_across(pass) > 2 && 2 * std::size_t(helpers_across(pass)) > target.max_group_size &&
+           tiling.span < kLongestSpan) {
+      tiling.span *= 2;
+      tiling.rows = divide_up(tiling.rows, 2);
+    }
     pass.item_samples = tiling.span * channels;
     while (tiling.group_x <= helpers_across(pass)) tiling.group_x *= 2;
     return;
   }
-  tiling.span = std::clamp(tiling.span, 4, 16);
+  tiling.span = std::clamp(tiling.span, kFewestLanes, 16);
   pass.item_samples = tiling.span;
   if (channels == 3 && !pass.after.empty()) {
     // Points need whole pixels: four of them, in 12 of 16 lanes.
@@ -41,11 +49,15 @@ void choose_item(Pass& pass) {
   }
 }
 
+std::size_t group_size(const Pass& pass) {
+  return std::size_t(pass.tiling.group_x) * pass.tiling.group_y;
+}
+
 bool fits(const Pass& pass, const Target& target) {
   const std::size_t own_bytes = pass.kernel.local_bytes ? pass.kernel.local_bytes(pass.tiling) : 0;
   // Some drivers keep a few bytes of local memory for themselves.
   return tile_layout(pass).bytes + own_bytes + 64 <= target.local_memory &&
-         std::size_t(pass.tiling.group_x) * pass.tiling.group_y <= target.max_group_size;
+         group_size(pass) <= target.max_group_size;
 }
 
 /// Halves the work-group's longer side, so that it stays compact and spends little on its surroundings.
@@ -59,7 +71,20 @@ bool shrink(Pass& pass) {
     *side /= 2;
     return true;
   }
-  return false;
+  const bool is_vector = pass.kernel.unit == KernelStep::Unit::samples && pass.item_samples == tiling.span;
+  if (!is_vector || tiling.span == kFewestLanes) return false;
+  pass.item_samples = tiling.span /= 2;
+  return true;
+}
+
+/// Whether the pass fits with that tiling or a smaller one.
+bool take_tiling(Pass& pass, const Target& target, const Tiling& tiling) {
+  pass.tiling = tiling;
+  choose_item(pass, target);
+  while (!fits(pass, target)) {
+    if (!shrink(pass)) return false;
+  }
+  return true;
 }
 
 /// Every core gets a block if the image has enough rows, and up to four if they are still tall, so that no
@@ -94,18 +119,20 @@ void lay_out(Pass& pass, const Target& target, const Tuning& tuning) {
   pass.tuning_key = fmt::format("{}/{}x{}", pass.kernel.name, input.channels, 8 * input.sample_bytes());
   const auto tuned = tuning.find(pass.tuning_key);
   const Tiling& standard = target.cpu ? pass.kernel.cpu_tiling : pass.kernel.gpu_tiling;
-  pass.tiling = tuned == tuning.end() ? standard : tuned->second;
   if (pass.kernel.unit == KernelStep::Unit::stretches) {
+    pass.tiling = tuned == tuning.end() ? standard : tuned->second;
     pass.tiling.group_x = pass.tiling.group_y = 1;
     pass.grid = block_grid(pass, target);
     return;
   }
-  choose_item(pass);
-  while (!fits(pass, target)) {
-    if (shrink(pass)) continue;
+  const bool takes_tuned = tuned != tuning.end() && take_tiling(pass, target, tuned->second);
+  if (!takes_tuned && !take_tiling(pass, target, standard)) {
     throw DeviceError(
-        fmt::format("{} needs more than the device's {} bytes of local memory; use a smaller window",
-                    pass.kernel.name, target.local_memory));
+        group_size(pass) > target.max_group_size
+            ? fmt::format("{} needs groups of {} work-items, and the device takes {}; use --backend cpu",
+                          pass.kernel.name, group_size(pass), target.max_group_size)
+            : fmt::format("{} needs more than the device's {} bytes of local memory; use a smaller window",
+                          pass.kernel.name, target.local_memory));
   }
 
   const Tiling& tiling = pass.tiling;

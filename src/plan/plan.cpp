@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "ocl/devices.hpp"
@@ -11,8 +12,32 @@ namespace {
 
 constexpr std::string_view kMapName = "map";
 
-/// Keeps a pass's parameters well inside the 1,024 bytes that every device takes.
+/// Longer rows take long to compile.
 constexpr std::size_t kMostPointsInRow = 12;
+
+/// The bytes of a kernel's parameters, each of which is aligned to its size.
+class ParameterBytes {
+ public:
+  ParameterBytes& add(const std::vector<Argument>& arguments) {
+    for (const Argument& argument : arguments) {
+      const auto* bytes = std::get_if<Argument::Bytes>(&argument.value);
+      // Any other is a pointer, and perhaps a pitch.
+      const int room = bytes != nullptr ? static_cast<int>(std::bit_ceil(bytes->size())) : 16;
+      end_ = round_up(end_, room) + room;
+    }
+    return *this;
+  }
+  ParameterBytes& add(const std::vector<FusedPoint>& points) {
+    for (const FusedPoint& point : points) add(point.step.arguments);
+    return *this;
+  }
+  /// OpenCL promises no more.
+  [[nodiscard]] bool fit() const { return end_ <= 1024; }
+
+ private:
+  /// FIXED_PARAMS of kernels/lib/base.cl come first.
+  int end_ = 80;
+};
 
 /// The kernel for points with no stencil to join.
 KernelStep map_kernel(const Shape& source, const Shape& output) {
@@ -54,7 +79,7 @@ class Planner {
   }
 
   void operator()(const PointStep& step) {
-    if ((last_pass_open_ ? plan_.passes.back().after : current_.waiting).size() == kMostPointsInRow) store();
+    if (!has_room_for(step)) store();
     FusedPoint point{step, current_.shape, node_, named_};
     current_.shape = step.output;
     if (last_pass_open_) {
@@ -66,18 +91,10 @@ class Planner {
   }
 
   void operator()(const KernelStep& step) {
-    Pass pass{.kernel = step, .kernel_input = current_.shape, .node = node_, .images = named_};
-    if (step.reads_image) {
-      pass.before = current_.waiting;
-      pass.source = current_.image;
-    }
-    last_pass_open_ = step.output.has_value();
-    if (step.output) {
-      current_ = {static_cast<int>(plan_.images.size()), *step.output};
-      pass.destination = current_.image;
-      plan_.images.push_back(current_.shape);
-    }
-    plan_.passes.push_back(std::move(pass));
+    if (step.reads_image && !current_.waiting.empty() &&
+        !ParameterBytes().add(step.arguments).add(current_.waiting).fit())
+      store();
+    add_pass(step);
   }
 
   void operator()(const StoreStep& step) {
@@ -96,6 +113,28 @@ class Planner {
     Shape shape;
     std::vector<FusedPoint> waiting;
   };
+
+  [[nodiscard]] bool has_room_for(const PointStep& step) const {
+    ParameterBytes bytes;
+    if (last_pass_open_) bytes.add(plan_.passes.back().kernel.arguments).add(plan_.passes.back().before);
+    const std::vector<FusedPoint>& row = last_pass_open_ ? plan_.passes.back().after : current_.waiting;
+    return row.size() < kMostPointsInRow && bytes.add(row).add(step.arguments).fit();
+  }
+
+  void add_pass(const KernelStep& step) {
+    Pass pass{.kernel = step, .kernel_input = current_.shape, .node = node_, .images = named_};
+    if (step.reads_image) {
+      pass.before = current_.waiting;
+      pass.source = current_.image;
+    }
+    last_pass_open_ = step.output.has_value();
+    if (step.output) {
+      current_ = {static_cast<int>(plan_.images.size()), *step.output};
+      pass.destination = current_.image;
+      plan_.images.push_back(current_.shape);
+    }
+    plan_.passes.push_back(std::move(pass));
+  }
 
   void add_node(const Node& node) {
     const bool measures_only = node.output == node.input;
@@ -120,7 +159,7 @@ class Planner {
 
   /// Makes the current image exist in memory, as it is now.
   void store() {
-    if (!current_.waiting.empty()) (*this)(map_kernel(plan_.images[current_.image], current_.shape));
+    if (!current_.waiting.empty()) add_pass(map_kernel(plan_.images[current_.image], current_.shape));
     last_pass_open_ = false;
   }
 

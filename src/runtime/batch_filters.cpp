@@ -10,6 +10,7 @@
 #include "core/padding.hpp"
 #include "plan/codegen.hpp"
 #include "plan/preparation.hpp"
+#include "runtime/pass_fitting.hpp"
 
 namespace cvocl {
 namespace {
@@ -31,7 +32,7 @@ ocl::SharedProgramText batch_program(const Plan& plan, const Pass& pass) {
 }  // namespace
 
 std::shared_ptr<const BatchPlan> BatchPlan::make(SharedGraph graph, const Target& target,
-                                                 const PlanOptions& options) {
+                                                 const PlanOptions& options, ocl::ProgramTrials& trials) {
   Plan plan = make_plan(*graph, target, options);
   // With no filter between them, the encoder reads what the decoder wrote.
   if (plan.input_count == 1 && std::ranges::all_of(graph->nodes, [](const Node& node) {
@@ -51,17 +52,23 @@ std::shared_ptr<const BatchPlan> BatchPlan::make(SharedGraph graph, const Target
   made->is_zeroed_.resize(made->buffers_.bytes.size());
   made->outputs_ = plan.outputs;
   made->needs_own_grid_ = target.cpu;
-  for (const Pass& pass : plan.passes) made->add_pass(plan, pass);
+  for (Pass& pass : plan.passes) {
+    fit_pass(pass, target, options.tuning, [&] {
+      ocl::SharedProgramText program = batch_program(plan, pass);
+      trials.require_fit(*program);
+      made->add_pass(plan, pass, std::move(program));
+    });
+  }
   made->bytes_ = made->tables_.size();
   for (const std::size_t bytes : made->buffers_.bytes) made->bytes_ += bytes + ocl::Trip::kAlignment;
   return made;
 }
 
-void BatchPlan::add_pass(const Plan& plan, const Pass& pass) {
+void BatchPlan::add_pass(const Plan& plan, const Pass& pass, ocl::SharedProgramText program) {
   const std::vector<Parameter> parameters = parameters_of(pass);
   const DescriptionLayout layout = description_layout(parameters);
   PreparedPass& prepared = passes_.emplace_back();
-  prepared.program = batch_program(plan, pass);
+  prepared.program = std::move(program);
   prepared.group = {pass.tiling.group_x, pass.tiling.group_y};
   prepared.groups = groups_of(pass);
   prepared.inputs = prepared_inputs(plan, pass);

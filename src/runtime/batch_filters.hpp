@@ -14,7 +14,7 @@ class BatchPlan {
  public:
   /// Null for a graph with a kernel that launches itself. Throws DeviceError as make_plan does.
   static std::shared_ptr<const BatchPlan> make(SharedGraph graph, const Target& target,
-                                               const PlanOptions& options);
+                                               const PlanOptions& options, ocl::ProgramTrials& trials);
 
   [[nodiscard]] const Graph& graph() const { return *graph_; }
   [[nodiscard]] const SharedGraph& shared_graph() const { return graph_; }
@@ -37,7 +37,7 @@ class BatchPlan {
     std::vector<int> inputs;
   };
 
-  void add_pass(const Plan& plan, const Pass& pass);
+  void add_pass(const Plan& plan, const Pass& pass, ocl::SharedProgramText program);
 
   SharedGraph graph_;
   BufferPlan buffers_;

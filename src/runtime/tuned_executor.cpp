@@ -11,6 +11,7 @@
 #include "plan/codegen.hpp"
 #include "plan/description.hpp"
 #include "plan/preparation.hpp"
+#include "runtime/pass_fitting.hpp"
 
 namespace cvocl {
 namespace {
@@ -41,7 +42,7 @@ TunedExecutor::TunedExecutor(SharedGraph graph, ocl::Device& device, const PlanO
       lent_(plan_.images.size()),
       bound_for_good_(plan_.images.size()),
       versions_(plan_.input_count) {
-  prepare_passes();
+  prepare_passes(options.tuning);
 }
 
 TunedExecutor::~TunedExecutor() {
@@ -83,7 +84,7 @@ Reuse TunedExecutor::rebind(const SharedGraph& graph, const PlanOptions& options
   port_arguments_.clear();
   zeroed_.clear();
   bound_for_good_.assign(plan_.images.size(), false);
-  prepare_passes();
+  prepare_passes(options.tuning);
   return programs_ == before ? Reuse::buffers_and_programs : Reuse::buffers;
 }
 
@@ -202,9 +203,9 @@ std::size_t TunedExecutor::bytes() const {
   return sum;
 }
 
-void TunedExecutor::prepare_passes() {
-  for (const Pass& pass : plan_.passes) {
-    launches_.push_back(prepare(pass));
+void TunedExecutor::prepare_passes(const Tuning& tuning) {
+  for (Pass& pass : plan_.passes) {
+    launches_.push_back(prepare(pass, tuning));
     preparations_.push_back({prepared_inputs(plan_, pass)});
   }
 }
@@ -257,7 +258,7 @@ void TunedExecutor::add_parameter(ocl::Launch& launch, const Parameter& paramete
   }
 }
 
-std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass) {
+std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(Pass& pass, const Tuning& tuning) {
   if (pass.kernel.own_launch && pass.source && pass.destination) {
     const auto for_good = [&](int image) {
       bound_for_good_[image] = true;
@@ -273,8 +274,11 @@ std::variant<ocl::Launch, Enqueue> TunedExecutor::prepare(const Pass& pass) {
     }
     return pass.kernel.own_launch(device_, images);
   }
-  programs_.push_back(device_.program(generate_source(plan_, pass), build_options(plan_, pass)));
-  ocl::Launch launch(programs_.back(), "pass", pass.grid, {pass.tiling.group_x, pass.tiling.group_y});
+  ocl::Program& program = programs_.emplace_back();
+  ocl::Launch launch = fit_pass(pass, plan_.target, tuning, [&] {
+    program = device_.program(generate_source(plan_, pass), build_options(plan_, pass));
+    return ocl::Launch(program, "pass", pass.grid, {pass.tiling.group_x, pass.tiling.group_y});
+  });
   launch.add(DeviceRegion{});
   for (const Shape& shape : {pass.kernel_input, pass.kernel.output.value_or(pass.kernel_input)}) {
     launch.add(cv::Vec2i(shape.width, shape.height));

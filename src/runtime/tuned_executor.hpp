@@ -47,7 +47,7 @@ class TunedExecutor final : public Executor {
     std::vector<std::uint64_t> versions;
   };
 
-  void prepare_passes();
+  void prepare_passes(const Tuning& tuning);
   cl_mem own_buffer(std::size_t index);
   ocl::Rows own_rows(int image);
   /// Where the image is in this run.
@@ -58,7 +58,7 @@ class TunedExecutor final : public Executor {
   /// For a table or scratch memory.
   cl_mem memory_of(const Parameter& parameter);
   void add_parameter(ocl::Launch& launch, const Parameter& parameter);
-  std::variant<ocl::Launch, Enqueue> prepare(const Pass& pass);
+  std::variant<ocl::Launch, Enqueue> prepare(Pass& pass, const Tuning& tuning);
 
   ocl::Device& device_;
   Plan plan_;

@@ -66,6 +66,7 @@ Json json_of(const ocl::PlatformInfo& platform, std::optional<int> default_devic
     devices.back().update({{"default", device.index == default_device},
                            {"vendor", device.vendor},
                            {"available", device.available},
+                           {"why_unusable", or_null(device.why_unusable)},
                            {"version", device.version},
                            {"opencl_c_version", device.c_version},
                            {"image_support", device.image_support},

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <future>
 #include <opencv2/core/bufferpool.hpp>
 #include <optional>
@@ -248,6 +249,37 @@ TEST(NewProcess, WithoutOpenClOnlyTheCpuRuns) {
                 throws<DeviceError>("no OpenCL"));
     EXPECT_THAT([&] { apply(image, result, "expr:p"); }, throws<DeviceError>("no OpenCL"));
   });
+}
+
+TEST(NewProcess, LeavesAnOldDeviceAloneThoughItIsOpenCvs) {
+  const std::filesystem::path folder = std::filesystem::canonical("/proc/self/exe").parent_path();
+  setenv("LD_PRELOAD", (folder / "tests/libfake_limits.so").c_str(), 1);
+  as_new_process([] {
+    for (const auto& [name, value] : {std::pair{"OCL_ICD_VENDORS", "libpocl.so.2"},
+                                      {"POCL_DEVICES", "pthread pthread"},
+                                      {"OPENCV_OPENCL_DEVICE", ":CPU:0"},
+                                      {"FAKE_GPU", "1"},
+                                      {"FAKE_LACK", "1.2"}})
+      setenv(name, value, 1);
+    ASSERT_TRUE(cv::ocl::useOpenCL());
+    EXPECT_EQ(Device::all().size(), 1);
+    EXPECT_EQ(Device::find().index(), 1);
+    EXPECT_THAT([] { Device::find("0"); }, throws<DeviceError>("it has OpenCL 1.1"));
+
+    const cv::Mat image = noise({9, 9});
+    const auto on_old_device = copy_of<cv::UMat>(image);
+    cv::Mat result;
+    for (const Backend backend : {Backend::automatic, Backend::fastest}) {
+      EXPECT_EQ(Chain(kStencil, backend).apply(on_old_device, result), Backend::cpu);
+      EXPECT_TRUE(same(result, dilated(image)));
+    }
+    const Chain tuned(kStencil, Backend::tuned);
+    EXPECT_THAT([&] { tuned.apply(on_old_device, result); }, throws<DeviceError>("it has OpenCL 1.1"));
+    result.release();
+    EXPECT_EQ(tuned.apply(image, result), Backend::tuned);
+    EXPECT_TRUE(same(result, dilated(image)));
+  });
+  unsetenv("LD_PRELOAD");
 }
 
 TEST(NewProcess, FastestStartsNoDriverForLittleWorkAndChangesNoSetting) {

@@ -81,6 +81,9 @@ std::vector<CodecResult> through_device(const std::vector<CodecCase>& cases, int
                                         std::string_view chain, std::size_t most_group_size) {
   Target target = target_of(device().info());
   target.max_group_size = std::min(target.max_group_size, most_group_size);
+  ocl::TripSite site(device());
+  const OnDevice here = [&](const auto& work) { work(site); };
+  ocl::ProgramTrials trials(here);
   const Recipe recipe(parse_chain(chain), {.numbers = true});
   std::vector<BatchItem> items;
   std::vector<std::size_t> indices;
@@ -99,7 +102,7 @@ std::vector<CodecResult> through_device(const std::vector<CodecCase>& cases, int
     }
     item.pictures = pictures.at(recipe.wiring(), {}, shape.size());
     const SharedGraph graph = recipe.graph(shape, shapes_of(item.pictures));
-    item.plan = BatchPlan::make(graph, target, {});
+    item.plan = BatchPlan::make(graph, target, {}, trials);
     item.sinks.resize(graph->outputs.size());
     item.sinks[*graph->result_port()] = {
         .pixels = true, .jpeg = graph->result().depth == Depth::u8 && !graph->result().has_alpha()};
@@ -109,22 +112,20 @@ std::vector<CodecResult> through_device(const std::vector<CodecCase>& cases, int
 
   std::vector<CodecResult> results(cases.size());
   ocl::Trip trip(&device(), 0);
-  ocl::TripSite site(device());
-  run_batch(
-      items, DeviceCodec(target), quality, trip, [&](const auto& work) { work(site); },
-      [&](std::size_t index, const BatchOutcome& outcome) {
-        const BatchItem& item = items[index];
-        CodecResult& result = results[indices[index]];
-        result.needed_the_host = item.jpeg && !item.jpeg->entries.empty();
-        if (outcome.is_refused) return;
-        const Graph& graph = item.plan->graph();
-        const std::size_t port = *graph.result_port();
-        result.pixels = outcome.images[port].clone();
-        result.rows = Readings(graph, outcome.tallies).rows();
-        std::string room;
-        if (item.sinks[port].jpeg)
-          result.file = jpeg::assemble_file(graph.result(), quality, "", outcome.scans[port], room);
-      });
+  run_batch(items, DeviceCodec(target, trials), quality, trip, here,
+            [&](std::size_t index, const BatchOutcome& outcome) {
+              const BatchItem& item = items[index];
+              CodecResult& result = results[indices[index]];
+              result.needed_the_host = item.jpeg && !item.jpeg->entries.empty();
+              if (outcome.is_refused) return;
+              const Graph& graph = item.plan->graph();
+              const std::size_t port = *graph.result_port();
+              result.pixels = outcome.images[port].clone();
+              result.rows = Readings(graph, outcome.tallies).rows();
+              std::string room;
+              if (item.sinks[port].jpeg)
+                result.file = jpeg::assemble_file(graph.result(), quality, "", outcome.scans[port], room);
+            });
   return results;
 }
 

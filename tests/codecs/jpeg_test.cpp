@@ -140,7 +140,8 @@ TEST(Jpeg, ThePartOfTheDoctorPasses) {
   const Target target = target_of(device().info());
   ocl::TripSite site(device());
   const auto on_device = [&](const auto& work) { work(site); };
-  EXPECT_EQ(check_codec(DeviceCodec(target), target, on_device), std::nullopt);
+  ocl::ProgramTrials trials(on_device);
+  EXPECT_EQ(check_codec(DeviceCodec(target, trials), target, on_device), std::nullopt);
 
   const auto spoilt = [](jpeg::Kernels& kernels, const std::string& constant) {
     std::string source = kernels.program->source;
@@ -148,7 +149,7 @@ TEST(Jpeg, ThePartOfTheDoctorPasses) {
     kernels.program = std::make_shared<const ocl::ProgramText>(source, "");
   };
   if (is_simulated()) return;
-  DeviceCodec codec(target);
+  DeviceCodec codec(target, trials);
   spoilt(codec.encoder, "19595");
   EXPECT_EQ(check_codec(codec, target, on_device), "its encoded files differ from libjpeg's");
   spoilt(codec.decoder, "22554");

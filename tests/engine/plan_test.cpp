@@ -118,6 +118,13 @@ TEST(Plan, LeavesWorkersBetweenAGroupsHelpers) {
   EXPECT_EQ(pass.grid.width, 100 / 2 * 16);
 }
 
+TEST(Plan, LeavesATunedTilingThatCannotBeShrunkToFit) {
+  const Target small{.local_memory = 16384};
+  const Plan plan =
+      plan_of("bilateral:31", {64, 64, 3}, {.tuning = {{"bilateral/3x8", {32, 1, 8, 8}}}}, small);
+  EXPECT_EQ(plan.passes.back().tiling, plan_of("bilateral:31", {64, 64, 3}, {}, small).passes.back().tiling);
+}
+
 TEST(Plan, ShrinksTheLargestWindowsToFitASmallDevice) {
   const Target small{.local_memory = 32768, .max_group_size = 64};
   const Plan plan = plan_of("blur:50,erode:255,erode:255:ellipse,bilateral:31,median:9,median:127",

@@ -10,7 +10,9 @@
 #include "core/test_picture.hpp"
 #include "filters/parity.hpp"
 #include "graph/chain.hpp"
+#include "plan/plan.hpp"
 #include "support/extreme_pictures.hpp"
+#include "tools/parity.hpp"
 
 namespace cvocl::parity {
 namespace {
@@ -156,6 +158,32 @@ TEST_P(Alone, TunedGivesTheCpusPixels) {
 
 TEST_P(Fused, ChangesNoPixel) {
   expect_on_extreme_pictures(GetParam(), fuses_exactly);
+}
+
+/// Planning needs no device, so this can afford every type.
+TEST(SmallDevices, TakeEveryFilterAtItsLimits) {
+  std::set<std::string> chains;
+  for (const Case& test_case : cases(false)) chains.insert(test_case.chain);
+  for (const Filter& filter : filters_with_kernels())
+    chains.insert(filter.examples.begin(), filter.examples.end());
+  for (const std::string& chain : chains) {
+    for (const Shape& type : {pixel_type(3, Depth::u8), pixel_type(4, Depth::u16), pixel_type(3, Depth::f32),
+                              pixel_type(4, Depth::f32)}) {
+      const Shape shape = type.with_size(kExtremeSize);
+      if (!fits(chain, shape)) continue;
+      const SharedGraph graph = tools::graph_to_measure(parse_chain(chain), shape);
+      // A window's sums pass from work-item to work-item.
+      const std::size_t least_group = chain.find("guided") != std::string::npos    ? 8
+                                      : chain.find("denoise") != std::string::npos ? 4
+                                                                                   : 1;
+      for (const bool cpu : {false, true}) {
+        for (const std::size_t group : {least_group, std::size_t{48}}) {
+          EXPECT_NO_THROW(make_plan(*graph, {.cpu = cpu, .local_memory = 16384, .max_group_size = group}))
+              << chain.substr(0, 60) << " on " << to_string(shape);
+        }
+      }
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Limits, Alone, testing::ValuesIn(cases(false)), name_of);

@@ -1,6 +1,6 @@
 #include "ocl/devices.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "core/error.hpp"
 
@@ -16,15 +16,16 @@ int chosen(std::string_view request) {
                     .available = true,
                     .compute_units = 64,
                     .clock_mhz = 3000}}},
-      {.devices = {{.index = 1,
-                    .name = "UHD 770",
-                    .platform = "Intel",
-                    .type = "gpu",
-                    .available = true,
-                    .unified_memory = true,
-                    .compute_units = 32,
-                    .clock_mhz = 1500},
-                   {.index = 2, .name = "Arc", .platform = "Intel", .type = "gpu", .available = false}}},
+      {.devices =
+           {{.index = 1,
+             .name = "UHD 770",
+             .platform = "Intel",
+             .type = "gpu",
+             .available = true,
+             .unified_memory = true,
+             .compute_units = 32,
+             .clock_mhz = 1500},
+            {.index = 4, .name = "Arc", .platform = "Intel", .type = "gpu", .why_unusable = "it is old"}}},
       {.devices = {{.index = 3,
                     .name = "GeForce RTX 4060",
                     .platform = "NVIDIA CUDA",
@@ -53,7 +54,12 @@ TEST(DeviceChoice, MatchesPartOfANameOrPlatformInAnyCase) {
 
 TEST(DeviceChoice, RefusesWhatIsMissingOrUnavailable) {
   EXPECT_THROW(chosen("Radeon"), DeviceError);
-  EXPECT_THROW(chosen("2"), DeviceError);
+  // The index is also a part of a usable device's name.
+  for (const char* request : {"arc", "4"}) {
+    EXPECT_THAT([&] { chosen(request); },
+                testing::ThrowsMessage<DeviceError>("Arc (Intel) cannot be used, since it is old"));
+  }
+  EXPECT_EQ(chosen("intel"), 1);
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 """cvocl as a guest in a process. A hang ends at the time limit of `interpreter`."""
 
+import os
+from pathlib import Path
+
 IMAGE = "image = np.random.default_rng(1).integers(0, 256, (600, 800, 3), np.uint8)"
 # It would take far longer than that limit.
 ENDLESS = """
@@ -133,6 +136,20 @@ def test_with_no_opencl_it_runs_on_the_cpu_and_says_why(interpreter, folder):
         reason = refusal(cvocl.DeviceError, lambda: cvocl.invert([[5]], backend="tuned"))
         assert reason == cvocl.why_no_device()
     """, OCL_ICD_VENDORS=str(folder))
+
+
+def test_an_old_device_is_never_picked_and_is_refused_with_the_remedy(interpreter):
+    fake = Path(os.environ["CVOCL"]).parent / "tests/libfake_limits.so"
+    old = {"LD_PRELOAD": str(fake), "OCL_ICD_VENDORS": "libpocl.so.2", "FAKE_GPU": "1", "FAKE_LACK": "1.2"}
+    interpreter(IN_CHILD, """
+        assert cvocl.invert([[5]]).item() == 250 and cvocl.last_backend() == "cpu"
+        assert cvocl.devices() == [] and "OpenCL 1.1" in cvocl.why_no_device()
+    """, **old)
+    interpreter(IN_CHILD, """
+        assert [device["index"] for device in cvocl.devices()] == [1]
+        assert cvocl.invert([[5]], backend="tuned").item() == 250
+        assert "newer driver" in refusal(cvocl.DeviceError, lambda: cvocl.invert([[5]], device="0"))
+    """, POCL_DEVICES="pthread pthread", CVOCL_DEVICE="", **old)
 
 
 def test_the_hosts_handlers_and_environment_stay(interpreter):

@@ -32,11 +32,12 @@ std::string device_lines(const ocl::DeviceInfo& device, bool is_default, bool ve
   std::string text =
       fmt::format("{} {:>2}  {}{}\n", styled(Style::green, is_default ? "*" : " "), device.index,
                   styled(Style::bold, device.name), is_default ? "  (default)" : "");
-  text +=
-      fmt::format("{}{} · {} · {} compute units · {} · {}\n", indent, device.type,
-                  device.available ? "available" : styled(Style::red, "not available"), device.compute_units,
-                  bytes_text(device.global_memory), device.image_support ? "images" : "no images");
+  text += fmt::format("{}{} · {} · {} compute units · {} · {}\n", indent, device.type,
+                      device.available ? "available" : styled(Style::red, "unusable"), device.compute_units,
+                      bytes_text(device.global_memory), device.image_support ? "images" : "no images");
   text += fmt::format("{}{} · {}\n", indent, device.version, device.c_version);
+  if (!device.available)
+    text += indent + wrapped("It cannot be used, since " + device.why_unusable + ".", indent, 88) + "\n";
   if (!verbose) return text;
   text += fmt::format("{}{} · driver {} · {} MHz · {} memory\n", indent, device.vendor, device.driver_version,
                       device.clock_mhz, device.unified_memory ? "the host's" : "its own");

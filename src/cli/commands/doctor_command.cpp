@@ -74,6 +74,7 @@ class Doctor {
     const tools::Inventory inventory =
         self_check.inventory(options_.device.empty() ? "all" : options_.device);
     document_["platforms"] = inventory.platforms;
+    note_unusable(inventory.platforms);
     if (!inventory.failure.empty()) {
       add({Finding::Level::problem, "no-device", "No device can be used: " + inventory.failure,
            "Filters still run on the CPU."});
@@ -98,6 +99,17 @@ class Doctor {
     say(entry_text(finding.level, finding.text, finding.remedy));
     if (finding.id == "no-device" || finding.id == "driver-crashed" || finding.id == "driver-hung") {
       status_ = ExitStatus::device_unavailable;
+    }
+  }
+
+  void note_unusable(const Json& platforms) {
+    for (const Json& platform : platforms) {
+      for (const Json& device : platform["devices"]) {
+        if (device["available"]) continue;
+        add({Finding::Level::note, "unusable-device",
+             fmt::format("{} cannot be used, since {}.", device["name"].get<std::string>(),
+                         device["why_unusable"].get<std::string>())});
+      }
     }
   }
 

@@ -118,7 +118,7 @@ Candidates option_values(const OptionSpec& option, Command command, const std::s
     // The one completion that loads drivers.
     for (const ocl::PlatformInfo& platform : ocl::platforms()) {
       for (const ocl::DeviceInfo& device : platform.devices) {
-        found.words.push_back({std::to_string(device.index), device.name});
+        if (device.available) found.words.push_back({std::to_string(device.index), device.name});
       }
     }
   }

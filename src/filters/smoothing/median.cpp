@@ -71,8 +71,13 @@ Steps bit_plane_steps(const Shape& input, int size) {
                      .cpu_tiling = {1, 1, 32, 8}}};
 }
 
+/// The sorted list shrinks with the tile, so that a small one fits any device.
+int sorted_capacity(const Tiling& tiling) {
+  const int outputs = tiling.group_x * tiling.span * tiling.group_y * tiling.rows;
+  return outputs > 256 ? 2048 : outputs > 64 ? 1024 : 512;
+}
+
 Steps sorting_steps(const Shape& input, int size) {
-  constexpr int kCapacity = 2048;
   const auto local_bytes = [entry_bytes = 2 * input.sample_bytes()](const Tiling& tiling) -> std::size_t {
     const int wide = tiling.group_x * tiling.span;
     const int tall = tiling.group_y * tiling.rows;
@@ -80,18 +85,21 @@ Steps sorting_steps(const Shape& input, int size) {
     if (std::max(wide, tall) + kLargestMedian > UINT8_MAX) return UINT32_MAX;
     // WORK_WORDS of the kernel.
     const int work = std::max({272, tall * (round_up(wide + kLargestMedian, 4) + 2) / 2, 16 * (wide + tall)});
-    return kCapacity * entry_bytes + sizeof(std::uint32_t) * (work + 4);
+    return sorted_capacity(tiling) * entry_bytes + sizeof(std::uint32_t) * (work + 4);
   };
-  return {StoreStep{}, KernelStep{.name = "median-sorted",
-                                  .sources = {kernel_file("smoothing/median/keys.cl"),
-                                              kernel_file("smoothing/median/sorted.cl")},
-                                  .output = input,
-                                  .defines = {{"CAPACITY", std::to_string(kCapacity)},
-                                              {"LARGEST_SIZE", std::to_string(kLargestMedian)}},
-                                  .arguments = {Argument::integer("size", size)},
-                                  .gpu_tiling = {1, 4, 32, 8},
-                                  .cpu_tiling = {32, 32, 1, 1},
-                                  .local_bytes = local_bytes}};
+  return {StoreStep{},
+          KernelStep{
+              .name = "median-sorted",
+              .sources = {kernel_file("smoothing/median/keys.cl"), kernel_file("smoothing/median/sorted.cl")},
+              .output = input,
+              .defines = {{"LARGEST_SIZE", std::to_string(kLargestMedian)}},
+              .arguments = {Argument::integer("size", size)},
+              .gpu_tiling = {1, 4, 32, 8},
+              .cpu_tiling = {32, 32, 1, 1},
+              .local_bytes = local_bytes,
+              .generate = [](const Tiling& tiling) {
+                return Source{"median list", "#define CAPACITY " + std::to_string(sorted_capacity(tiling))};
+              }}};
 }
 
 Steps median_steps(const Shape& input, int size) {

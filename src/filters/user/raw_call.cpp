@@ -39,6 +39,13 @@ bool is_same_form(const Plane& from, const Plane& to) {
          from.shape.height >= to.shape.height;
 }
 
+template <class Work>
+auto advising(const char* remedy, const Work& work) try {
+  return work();
+} catch (const ocl::Misfit& misfit) {
+  throw DeviceError(fmt::format("{}; {}", misfit.what(), remedy));
+}
+
 /// The work before and after the kernel's own, and all that must live as long as that.
 class RawLaunch {
  public:
@@ -47,8 +54,8 @@ class RawLaunch {
     const auto is_local = [](const RawCall::Value& value) {
       return std::holds_alternative<RawCall::Local>(value);
     };
-    // Some drivers keep a little for themselves, and the kernel may have arrays of its own.
-    const std::size_t local_share = device.info().local_memory * 3 / 4 /
+    // Some drivers keep a little for themselves.
+    const std::size_t local_share = (device.info().local_memory - launch_.limits().local_bytes) * 3 / 4 /
                                     std::max<std::size_t>(1, std::ranges::count_if(call.values, is_local));
     for (const RawCall::Value& value : call.values) {
       if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
@@ -66,6 +73,8 @@ class RawLaunch {
         add_repacked(std::get<Repacked>(value), call.output, device, images);
       }
     }
+    advising("give its local arguments fewer elements",
+             [&] { launch_.limits().require(call.account.kernel, {}); });
     if (call.passes_through) {
       after_.push_back(
           repacking(device, plane_of(images.source, call.output), plane_of(images.destination, call.output)));
@@ -86,13 +95,15 @@ class RawLaunch {
 
   static ocl::Launch launch_of(const RawCall& call, ocl::Device& device) {
     const char* name = call.account.kernel.c_str();
-    if (!call.range) return {device.program(call.source), name, call.output.size()};
-    if (std::cmp_greater(call.range->group.area(), device.info().max_group_size)) {
-      throw DeviceError(
-          fmt::format("{} has groups of {} work-items, and {} takes {}; give a smaller local=", name,
-                      call.range->group.area(), device.info().name, device.info().max_group_size));
-    }
-    ocl::Launch launch(device.program(call.source), name, call.range->items, call.range->group);
+    const ocl::Program program = device.program(call.source);
+    ocl::Launch launch = advising("change the kernel, or try another device", [&] {
+      return call.range ? ocl::Launch(program, name, call.range->items, call.range->group)
+                        : ocl::Launch(program, name, call.output.size());
+    });
+    if (!call.range) return launch;
+    if (!call.range->group_may_shrink)
+      advising("give a smaller local= if the kernel works with one",
+               [&] { launch.limits().require(name, call.range->group); });
     launch.cover(call.range->items, call.range->depth);
     return launch;
   }

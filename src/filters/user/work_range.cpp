@@ -206,6 +206,8 @@ RangeHabits range_habits(const KernelText& text, const Declarations& declaration
     return habits;
   }
   habits.group = origins ? origins : group_of_tiles(body, habits.dimensions);
+  habits.takes_smaller_groups = !origins && (!habits.shares_memory || habits.takes_any_group ||
+                                             (!habits.group && calls({"get_local_size"})));
   const std::optional<cv::Size> tile = tile_filled_at_once(body);
   if (habits.advance && tile && is_within(*habits.advance, *tile))
     habits.group = checked_group(tile->width, tile->height);
@@ -238,6 +240,7 @@ WorkRange work_range(const RangeHabits& habits, const Args& args, const RangeReq
   if (is_flat) range.items.width = width * height * (order == "samples" ? request.channels : 1);
   if (order.size() > 2) range.items.height = 1;
   range.group = choose_group(habits, args, range, request.has_results);
+  range.group_may_shrink = !args.has("local") && habits.takes_smaller_groups;
   range.description = order.size() > 2
                           ? fmt::format("{} {}", range.items.width, order)
                           : fmt::format("{}x{}, as {}", range.items.width, range.items.height, order);

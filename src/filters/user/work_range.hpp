@@ -27,6 +27,8 @@ struct RangeHabits {
   /// Whether it has loops and asks for its group's size, and so is taken to work with any.
   bool takes_any_group = false;
   bool requires_group = false;
+  /// Whether nothing in it counts on the whole of `group`, or of the usual one.
+  bool takes_smaller_groups = false;
   /// As required, or as its constants and tiles suggest.
   std::optional<cv::Size> group;
   /// How far apart groups start, where the code multiplies their IDs by constants. Less than a group where
@@ -43,6 +45,8 @@ struct WorkRange {
   int depth = 1;
   /// Empty where the driver chooses.
   cv::Size group;
+  /// Whether groups that divide it serve as well, on a device that takes no larger.
+  bool group_may_shrink = false;
   /// The pixels that whole groups cover.
   cv::Size covered;
   /// Whether the kernel gets a picture of that size, since nothing would stop its surplus work-items.

@@ -57,7 +57,7 @@ void place_on_host(const cv::Mat& image, BatchLayout layout, unsigned char* plac
 }
 
 void gather(ocl::Trip& trip, std::span<const GatheredImage> images, const Shape& shape, BatchLayout layout,
-            const Target& target, cl_mem batch, cl_mem source) {
+            cl_mem batch, cl_mem source) {
   static const std::array kPrograms{gathering_program("uchar"), gathering_program("ushort"),
                                     gathering_program("uint")};
   // As in kernels/gather.cl.
@@ -70,8 +70,7 @@ void gather(ocl::Trip& trip, std::span<const GatheredImage> images, const Shape&
   const cv::Size size(shape.width * shape.channels / planes, shape.height);
   std::vector<Gathered> list;
   for (const GatheredImage& image : images) list.push_back({image, size, planes});
-  const int items = static_cast<int>(std::min<std::size_t>(target.max_group_size, 128));
-  const cv::Size group(std::min(items, 32), std::max(items / 32, 1));
+  const cv::Size group(32, 4);
   trip.launch(kPrograms.at(shape.sample_bytes() / 2), "gather", trip.send_copy<Gathered>(list), group,
               {divide_up(size.width, group.width), divide_up(size.height, group.height * kGatheredRows)},
               list.size(), {source, batch});

@@ -52,7 +52,7 @@ struct GatheredImage {
 
 /// One launch for all the images. They lie in the trip's buffer, unless `source` is given.
 void gather(ocl::Trip& trip, std::span<const GatheredImage> images, const Shape& shape, BatchLayout layout,
-            const Target& target, cl_mem batch, cl_mem source = nullptr);
+            cl_mem batch, cl_mem source = nullptr);
 
 /// Moves the images at the ascending `places` to the front. For a device's memory, the thread is bound to it.
 void close_gaps(const BatchMemory& memory, std::span<const std::size_t> places, std::size_t image_bytes);

@@ -131,8 +131,7 @@ void Feeder::run_trips(Filling& batch) {
         images.push_back({image, static_cast<std::uint32_t>(row_pitch(shape)),
                           static_cast<std::uint32_t>(members[item].slot)});
       }
-      gather(*trip_, images, shape, job_.layout, batches.target,
-             batch.memory_for(shape, job_.allocate)->device->handle());
+      gather(*trip_, images, shape, job_.layout, batch.memory_for(shape, job_.allocate)->device->handle());
     };
     std::vector<std::size_t> refused;
     const auto done = [&](std::size_t index, const BatchOutcome& outcome) {
@@ -172,7 +171,6 @@ void Feeder::filter_on_cpu(Filling& batch, const Opened& file) {
 }
 
 void Feeder::filter_on_device(Filling& batch, const Opened& file) {
-  const Target& target = job_.lanes->batches().target;
   file.task.fill(frame_);
   const auto filter = [&](Lane& lane) {
     const std::size_t port = file.task.graph->result_port().value();
@@ -190,7 +188,7 @@ void Feeder::filter_on_device(Filling& batch, const Opened& file) {
                                            static_cast<std::uint32_t>(step),
                                            static_cast<std::uint32_t>(file.slot)}};
       trip_->clear(0);
-      gather(*trip_, image, shape, job_.layout, target, memory->device->handle(), ocl::buffer_of(rows));
+      gather(*trip_, image, shape, job_.layout, memory->device->handle(), ocl::buffer_of(rows));
       trip_->run(lane.site);
     }
     file.note_result(batch, graph);

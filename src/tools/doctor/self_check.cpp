@@ -27,7 +27,9 @@ constexpr const char* kCodecCheck = "the JPEG codec";
 FilterCheck check_jpeg(ocl::Device& device) {
   const Target target = target_of(device.info());
   ocl::TripSite site(device);
-  const auto fault = check_codec(DeviceCodec(target), target, [&](const auto& work) { work(site); });
+  const OnDevice here = [&](const auto& work) { work(site); };
+  ocl::ProgramTrials trials(here);
+  const auto fault = check_codec(DeviceCodec(target, trials), target, here);
   if (!fault) return {kCodecCheck, Status::right, "the same as libjpeg"};
   return {kCodecCheck, Status::failed, *fault + ", so JPEG stays on the CPU"};
 }

@@ -1,10 +1,14 @@
 #include "tools/suite/matmul.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <limits>
 
 #include "core/source.hpp"
 #include "ocl/memory.hpp"
 #include "ocl/timing.hpp"
+#include "plan/plan.hpp"
 #include "tools/suite/cpu_matmul.hpp"
 
 namespace cvocl::tools {
@@ -19,14 +23,22 @@ double error_of(const cv::Mat& product, const cv::Mat& expected) {
 
 ocl::Launch matmul_launch(ocl::Device& device, int side) {
   const int blocks = side / 128;
-  if (device.info().type == "cpu" || device.info().max_group_size < 256) {
-    return {device.program(kernel_file("bench/matmul_cpu.cl").text), "matmul", {side / 16, blocks}, {1, 1}};
-  }
-  const std::string depth = device.info().local_memory > 34000 ? "#define DEPTH 16\n" : "#define DEPTH 8\n";
-  return {device.program(depth + kernel_file("bench/matmul_gpu.cl").text),
-          "matmul",
-          {256 * blocks, blocks},
-          {256, 1}};
+  return ocl::fitted(target_of(device.info()), [&](const Target& target) -> ocl::Launch {
+    // The local memory for each 8 of DEPTH, with a little for the driver.
+    constexpr std::size_t kSliceBytes = 17000;
+    const std::size_t depth = 8 * std::min<std::size_t>(target.local_memory / kSliceBytes, 2);
+    if (target.cpu || target.max_group_size < 256 || depth == 0) {
+      return {device.program(kernel_file("bench/matmul_cpu.cl").text),
+              "matmul",
+              {side / 16, blocks},
+              {target.cpu ? 1 : 8, 1}};
+    }
+    return {
+        device.program(fmt::format("#define DEPTH {}\n{}", depth, kernel_file("bench/matmul_gpu.cl").text)),
+        "matmul",
+        {256 * blocks, blocks},
+        {256, 1}};
+  });
 }
 
 MatmulResult measure_matmul(ocl::Device& device, int side, const CudaPeer* cuda) {

@@ -46,9 +46,8 @@ std::vector<Batch> device_copies(ocl::Device& device, std::size_t bytes) {
     ocl::check(clEnqueueCopyBuffer(ocl::current_queue(), source, target, 0, 0, bytes, 0, nullptr, nullptr),
                "copy a buffer");
   };
-  const auto group = static_cast<int>(std::min<std::size_t>(256, device.info().max_group_size));
   const auto count = static_cast<int>((bytes + 15) / 16);
-  ocl::Launch launch(copy_program(device), "copy", {(count + group - 1) / group * group, 1}, {group, 1});
+  ocl::Launch launch(copy_program(device), "copy", {count, 1}, {256, 1});
   launch.add(ocl::buffer_of(from));
   launch.add(ocl::buffer_of(to));
   launch.add(count);
