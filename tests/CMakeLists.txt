@@ -69,12 +69,10 @@ cvocl_add_oclgrind_test(oclgrind_video video *AwkwardSizes*)
 set(examples blur_5*_d8 median_35* guided*_c3_d8 canny_50*_c3_d8 equalize*_c3_d8)
 list(TRANSFORM examples PREPEND Examples/Parity.*/)
 string(JOIN ":" patterns ${examples})
-if(TEST oclgrind)
-  add_test(NAME oclgrind_small
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/under-small-limits
-            $<TARGET_FILE:filters_tests> --gtest_filter=${patterns}
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-endif()
+add_test(NAME oclgrind_small
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/under-small-limits
+          $<TARGET_FILE:filters_tests> --gtest_filter=${patterns}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME harness
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-harness $<TARGET_FILE:core_tests> $<TARGET_FILE:cvocl>)
 find_program(CVOCL_OCLGRIND oclgrind)
