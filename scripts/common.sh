@@ -4,10 +4,14 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
-# packages_in LIST...: the names in scripts/packages/LIST.txt.
+# packages_in LIST...: the names in scripts/packages/LIST.txt. One that !RELEASE follows is not for that release.
 packages_in() {
-  local list
-  for list in "$@"; do grep -Ev '^(#|$)' "$root/scripts/packages/$list.txt"; done
+  local list release
+  # shellcheck source=/dev/null
+  release=$(source /etc/os-release && echo "${UBUNTU_CODENAME:-${DEBIAN_CODENAME:-${VERSION_CODENAME:-}}}") || true
+  for list in "$@"; do
+    sed -E "/^(#|$)| !$release( |$)/d; s/ .*//" "$root/scripts/packages/$list.txt"
+  done
 }
 
 is_installed() {

@@ -1,6 +1,7 @@
 #include "runtime/row_window.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 namespace cvocl {
@@ -19,7 +20,7 @@ void RowWindow::slide(cv::Range rows, int first_needed) {
   const int top = first_needed < end_ ? std::max(first_needed, top_) : std::min(first_needed, rows.start);
   const int kept = std::max(0, end_ - top);
   const cv::Mat old = port_.host;
-  const bool is_shared = !old.empty() && CV_XADD(&old.u->refcount, 0) > 2;
+  const bool is_shared = !old.empty() && std::atomic_ref(old.u->refcount).load() > 2;
   if (is_shared || rows.end - top > old.rows) {
     // A window that cannot let go of its first rows would otherwise copy them all at every step.
     const int room = top == top_ && !is_shared ? old.rows + old.rows / 2 : 0;

@@ -12,7 +12,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/test_picture.hpp"
-#include "filters/common/opencv_geometry.hpp"
+#include "filters/common/opencv_versions.hpp"
 #include "graph/readings.hpp"
 #include "runtime/graph_executor.hpp"
 #include "support/extreme_pictures.hpp"

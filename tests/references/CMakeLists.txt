@@ -1,5 +1,5 @@
-# Debian's libraries belong to its own interpreter, whichever comes first on the PATH.
-find_program(CVOCL_REFERENCE_PYTHON python3 HINTS /usr/bin REQUIRED)
+# Debian's libraries belong to its own interpreter, whichever comes first on the PATH. scripts/test builds on that.
+find_program(CVOCL_REFERENCE_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin /usr/bin REQUIRED)
 
 file(GLOB files CONFIGURE_DEPENDS *_test.py)
 foreach(file IN LISTS files)

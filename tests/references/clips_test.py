@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 from PIL import Image
 
-from footage import LOSSLESS, RATE, FootageTest, numbered, sweep
+from footage import LOSSLESS, RATE, FootageTest, evenly_timed, numbered, sweep
 from support import ROOT
 
 OPEN_GOP = "-c:v", "libx264", "-x264-params", "keyint=12:open-gop=1:bframes=3:b-adapt=0:scenecut=0"
@@ -15,7 +15,8 @@ OPEN_GOP = "-c:v", "libx264", "-x264-params", "keyint=12:open-gop=1:bframes=3:b-
 class Ranges(FootageTest):
     def test_every_container_is_cut_to_the_frame(self):
         self.ffmpeg(*numbered(8), *sweep(8), *OPEN_GOP, "in.mp4")
-        self.ffmpeg("-i", "in.mp4", "-c", "copy", "in.mkv", "-c", "copy", "-output_ts_offset", 500, "in.ts",
+        self.ffmpeg("-i", "in.mp4", "-c", "copy", *evenly_timed(), "in.mkv",
+                    "-c", "copy", "-output_ts_offset", 500, "in.ts",
                     "-c:v", "mpeg2video", "-bf", 2, "in.mpg", "-c:v", "mpeg4", "-bf", 2, "in.avi", "in.y4m",
                     "-c:v", "copy", "in.h264", "in.gif")
         for name in "in.mp4 in.mkv in.ts in.mpg in.avi in.y4m in.h264 in.gif".split():
@@ -132,7 +133,7 @@ class Loops(FootageTest):
 
 class Rates(FootageTest):
     def test_frames_are_left_out_or_repeated(self):
-        self.ffmpeg(*numbered(1), *sweep(1), "in.mkv")
+        self.ffmpeg(*numbered(1), *sweep(1), *evenly_timed(), "in.mkv")
         for rate in (10, 25, 60):
             self.convert("copy", "in.mkv", "--fps", rate, "-o", "out.mp4")
             self.assertEqual(self.numbers("out.mp4"), [slot * 25 // rate for slot in range(rate)])
@@ -156,10 +157,11 @@ class Recipes(FootageTest):
         return self.convert(*shlex.split(line)[1:])
 
     def test_a_phones_hdr_clip_is_cut_as_bt709_or_as_a_gif(self):
-        self.ffmpeg(*numbered(5, "30"), *sweep(5), "-vf", "transpose=cclock", "-pix_fmt", "yuv420p10le",
-                    "-color_primaries", "bt2020", "-color_trc", "arib-std-b67", "-colorspace", "bt2020nc",
+        self.ffmpeg(*numbered(5, "30"), *sweep(5), "-pix_fmt", "yuv420p10le", "-vf",
+                    "transpose=cclock,"
+                    "setparams=color_primaries=bt2020:color_trc=arib-std-b67:colorspace=bt2020nc",
                     "lying.mov")
-        self.ffmpeg("-i", "lying.mov", "-c", "copy", "-metadata:s:v", "rotate=270", "phone.mov")
+        self.mark_as_turned("lying.mov", 270, "phone.mov")
         self.assertEqual(self.follow("-o clip.mp4"), "")
         self.assertEqual(self.numbers("clip.mp4"), list(range(75, 120)))
         streams = self.streams("clip.mp4")

@@ -27,7 +27,7 @@ STAND_INS = {
 
 def packages(name):
     lines = (ROOT / f"scripts/packages/{name}.txt").read_text().splitlines()
-    return {line for line in lines if not line.startswith("#")}
+    return {line for line in lines if not line.startswith("#") and " !" not in line}
 
 
 class FirstBuild(ProgramTest):

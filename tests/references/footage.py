@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 
-from support import CVOCL, ProgramTest
+from support import CVOCL, ProgramTest, version_of
 
 RATE = 48000
 LOSSLESS = ("--quality", 100)
@@ -22,6 +22,11 @@ def sweep(seconds):
     return "-f", "lavfi", "-i", f"aevalsrc='0.5*sin(2*PI*t*(300+150*t))':s={RATE}:d={seconds}"
 
 
+def evenly_timed():
+    """Options for a Matroska file with sound, whose first frames FFmpeg 4 would make early by the lead-in."""
+    return ("-output_ts_offset", 1) if version_of("FFmpeg") < (5, 0) else ()
+
+
 class FootageTest(ProgramTest):
     def tool(self, *words, **options):
         done = subprocess.run(list(map(str, words)), cwd=self.folder, capture_output=True, **options)
@@ -30,6 +35,12 @@ class FootageTest(ProgramTest):
 
     def ffmpeg(self, *words):
         return self.tool("ffmpeg", "-v", "error", "-y", "-nostdin", *words).stdout
+
+    def mark_as_turned(self, source, degrees, output):
+        if version_of("FFmpeg") < (6, 0):
+            self.ffmpeg("-i", source, "-c", "copy", "-metadata:s:v", f"rotate={degrees}", output)
+        else:
+            self.ffmpeg("-display_rotation", degrees, "-i", source, "-c", "copy", output)
 
     def convert(self, *words, piped=None):
         """Returns the warnings."""

@@ -7,7 +7,7 @@ import numpy as np
 import tifffile
 from PIL import Image, ImageCms
 
-from support import ROOT, ProgramTest
+from support import ROOT, ProgramTest, version_of
 
 XMP = (b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
        b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
@@ -28,6 +28,16 @@ class FormatTable(ProgramTest):
     def copy(self, source, output):
         return self.cvocl("copy", source, "-o", output, "--no-opencl")
 
+    def written_rows(self):
+        """Those of the manual, less what docs/install.md says that Ubuntu 22.04's libvips lacks."""
+        rows = manual_rows()
+        if version_of("libvips") < (8, 13):
+            for extension in "jp2", "jxl":
+                error = self.cvocl("copy", "test:8x8", "-o", f"no.{extension}", status=1).stderr
+                self.assertIn("this system's libvips writes no JPEG", error)
+                del rows[extension]
+        return rows
+
     def test_it_has_every_format(self):
         error = self.cvocl("copy", "test:8x8", "-o", "a.unknown", status=2).stderr
         self.assertCountEqual(re.search(r"the formats are ([\w, ]+)", error)[1].split(", "), manual_rows())
@@ -39,7 +49,7 @@ class FormatTable(ProgramTest):
         pages[1, ..., :3] /= 2
         pages[:, 0, :2, 3] = (0, 0.5)
         tifffile.imwrite(self.folder / "in.tif", pages, photometric="rgb", extrasamples=["unassalpha"])
-        for extension, row in manual_rows().items():
+        for extension, row in self.written_rows().items():
             with self.subTest(extension):
                 self.cvocl("copy", "in.tif", "-o", f"out.{extension}", "--no-opencl", "--quality", 100)
                 self.copy(f"out.{extension}", "back.tif")
@@ -49,8 +59,10 @@ class FormatTable(ProgramTest):
                 samples = ("float" if page.dtype == "f4" else "1 bit" if levels <= 2 else
                            "8 bits" if levels <= 256 else "12 bits" if levels <= 4096 else "16 bits")
                 alphas = len(np.unique(page[..., -1])) if page.shape[2] % 2 == 0 else 1
+                is_shallow = extension in ("heic", "avif") and version_of("libvips") < (8, 13)
                 self.assertEqual((samples, {1: "no", 2: "on or off"}.get(alphas, "yes"), count == 1),
-                                 (row["Deepest samples"], row["Alpha"], row["Pages"] == "one"))
+                                 ("8 bits" if is_shallow else row["Deepest samples"], row["Alpha"],
+                                  row["Pages"] == "one"))
                 facts = json.loads(self.cvocl("help", extension, "--json").stdout)
                 self.assertEqual([facts[key] for key in ("samples", "alpha", "pages")],
                                  [row[key] for key in ("Deepest samples", "Alpha", "Pages")])
@@ -61,7 +73,7 @@ class FormatTable(ProgramTest):
         profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
         Image.new("RGB", (64, 48), "red").save(self.folder / "in.webp", exif=exif,
                                                icc_profile=profile, xmp=XMP)
-        for extension, row in manual_rows().items():
+        for extension, row in self.written_rows().items():
             with self.subTest(extension):
                 name = f"out.{extension}"
                 self.copy("in.webp", name)

@@ -236,11 +236,12 @@ class Colours(MetadataTest):
                 self.assertNotIn(b"R03", self.bytes_of("out.png"))
 
     def test_boxes_of_heif_and_jpeg_2000(self):
-        subprocess.run(["ffmpeg", "-v", "error", "-i", self.folder / self.png(), "-color_primaries",
-                        "smpte432",
-                        "-color_trc", "iec61966-2-1", "-colorspace", "smpte170m", "-pix_fmt", "yuv444p",
-                        "-crf", "0",
-                        "-c:v", "libaom-av1", "-cpu-used", "8", self.folder / "in.avif"], check=True)
+        self.need_ffmpeg(5, 1, "writes no AVIF")
+        subprocess.run(["ffmpeg", "-v", "error", "-i", self.folder / self.png(), "-vf",
+                        "format=yuv444p,"
+                        "setparams=color_primaries=smpte432:color_trc=iec61966-2-1:colorspace=smpte170m",
+                        "-crf", "0", "-c:v", "libaom-av1", "-cpu-used", "8", self.folder / "in.avif"],
+                       check=True)
         self.run_on("copy", "in.avif", "out.png")
         assert_allclose(self.shown("out.png"), (218, 0, 26), atol=4)
         self.run_on("copy", self.png(mode="L", colour=100), "in.jp2")
@@ -527,7 +528,7 @@ class Videos(MetadataTest):
             self.assertEqual(self.probed("out.mp4"), expected)
 
     def test_losses(self):
-        source = self.clip("-color_primaries", "bt2020", "-color_trc", "arib-std-b67")
+        source = self.clip("-vf", "setparams=color_primaries=bt2020:color_trc=arib-std-b67")
         self.assertRegex(self.run_on("copy", source, "out.avi"), "without the input's tags .*rig")
         self.assertIn("without the video's sound, tags", self.run_on("copy", source, "{frame}.png"))
         self.assertIn(chunk(b"cICP", bytes([9, 18, 0, 1])), next(self.folder.glob("*.png")).read_bytes())

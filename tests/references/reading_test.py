@@ -182,6 +182,7 @@ class Samples(ReadingTest):
             self.assertEqual(pixels.ravel().tolist(), np.ravel(expected).tolist(), content)
 
     def test_alpha_of_an_avif_in_either_range(self):
+        self.need_ffmpeg(5, 1, "writes no AVIF")
         for scale, (clear, opaque) in (("tv", (16, 235)), ("pc", (0, 255))):
             red = "color=red:s=32x32:r=1:d=1"
             alpha = f"{red},format=gray,geq=lum='if(lt(X,16),{clear},{opaque})',setrange={scale}"
@@ -267,6 +268,7 @@ class Parts(ReadingTest):
         self.ffmpeg("-f", "rawvideo", "-pix_fmt", "gray12le", "-s", "24x16", "-i", "ids.raw", "-c:v",
                     "libopenjpeg", "-numresolution", "2", "in.jp2")
         assert_array_equal(self.seen("in.jp2", "--labels"), ids)
+        assert_array_equal(self.seen("in.jp2"), ids.astype("u2") << 4)
         large = ids.astype("i8") + 2**30
         doubled = self.seen(self.array(large), "--labels", chain="resize:2,flip:h")
         assert_array_equal(doubled, large.repeat(2, 0).repeat(2, 1)[:, ::-1])
@@ -288,8 +290,10 @@ class Parts(ReadingTest):
         picture = Image.fromarray(photograph(32, 32))
         picture.save(self.folder / "in.mpo", save_all=True, append_images=[picture])
         self.seen("in.mpo", warns="2 pictures")
-        self.ffmpeg("-f", "lavfi", "-i", "testsrc2=s=32x32:r=2:d=1", "-cpu-used", "8", "in.avif")
-        self.seen("in.avif", warns="animation")
+        with self.subTest("AVIF"):
+            self.need_ffmpeg(5, 1, "writes no AVIF")
+            self.ffmpeg("-f", "lavfi", "-i", "testsrc2=s=32x32:r=2:d=1", "-cpu-used", "8", "in.avif")
+            self.seen("in.avif", warns="animation")
         self.seen(self.tiff(self.STACK, imagej=True, truncate=True, metadata={}), warns="first page")
 
         def unit(first):

@@ -1,7 +1,10 @@
 """Runs the program on arrays, to compare it with the libraries whose results it promises."""
 
 import csv
+import functools
+import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -14,6 +17,13 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[2]
 CVOCL = Path(os.environ.get("CVOCL", ROOT / "build/cvocl")).resolve()
 BACKENDS = ("cpu", "tuned")
+
+
+@functools.cache
+def version_of(library):
+    """As the program has it, such as (8, 14)."""
+    said = subprocess.run([CVOCL, "--version", "--json"], capture_output=True, check=True).stdout
+    return tuple(map(int, re.findall(r"\d+", json.loads(said)["libraries"][library])[:2]))
 
 
 def photograph(width=600, height=400):
@@ -33,6 +43,10 @@ class ProgramTest(unittest.TestCase):
         done = subprocess.run([CVOCL, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
+
+    def need_ffmpeg(self, major, minor, lack):
+        if version_of("FFmpeg") < (major, minor):
+            self.skipTest(f"before {major}.{minor}, FFmpeg {lack}")
 
     def write(self, name, pixels):
         """As a TIFF. Two and four channels have alpha."""

@@ -113,7 +113,7 @@ class Pictures(FootageTest):
     def test_the_field_order_follows_the_rows(self):
         self.ffmpeg("-f", "lavfi", "-i", "testsrc2=s=64x48:r=50:d=0.2", "-vf", "tinterlace=interleave_top",
                     "-flags", "+ildct+ilme", "-top", 1, "in.mp4")
-        self.ffmpeg("-i", "in.mp4", "-c", "copy", "-metadata:s:v", "rotate=180", "turned.mp4")
+        self.mark_as_turned("in.mp4", 180, "turned.mp4")
         top, bottom, none = (1, 1), (1, 0), (0, 0)
         for chain, name, fields in (("flip:h", "in.mp4", top), ("flip:v", "in.mp4", bottom),
                                     ("rotate:180", "in.mp4", bottom), ("flip:v,blur,flip:v", "in.mp4", top),

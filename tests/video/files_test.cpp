@@ -87,10 +87,10 @@ TEST_F(Video, TurnsAPhoneVideoBeforeFilteringAndKeepsItsPixelAspect) {
 
 TEST_F(Video, KeepsColoursTagsAndDepth) {
   const std::string tags = "stream=pix_fmt,color_range,color_space,color_transfer,color_primaries";
-  for (const std::string kind :
-       {"bt709,format=yuv420p -colorspace bt709 -color_range tv",
-        "bt709:out_range=pc,format=yuv420p -colorspace bt709 -color_range pc",
-        "bt2020,format=yuv420p10 -colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67"}) {
+  for (const std::string kind : {"bt709,format=yuv420p -colorspace bt709 -color_range tv",
+                                 "bt709:out_range=pc,format=yuv420p -colorspace bt709 -color_range pc",
+                                 "bt2020,format=yuv420p10,setparams=colorspace=bt2020nc:color_primaries="
+                                 "bt2020:color_trc=arib-std-b67"}) {
     ffmpeg("-f lavfi -i color=0xc82828:size=64x48,format=rgb24 -frames:v 2 -vf scale=out_color_matrix=" +
            kind + " in.mp4");
     succeeds("blur in.mp4 -o out.mp4");

@@ -12,7 +12,7 @@
 #include "filters/common/conform.hpp"
 #include "filters/common/fill.hpp"
 #include "filters/common/geometry.hpp"
-#include "filters/common/opencv_geometry.hpp"
+#include "filters/common/opencv_versions.hpp"
 #include "filters/common/placement.hpp"
 #include "filters/common/resample.hpp"
 #include "filters/compose.hpp"

@@ -3,7 +3,7 @@
 #include <opencv2/imgproc.hpp>
 #include "core/error.hpp"
 #include "core/filter.hpp"
-#include "filters/common/opencv_geometry.hpp"
+#include "filters/common/opencv_versions.hpp"
 #include "filters/common/warp.hpp"
 
 namespace cvocl {

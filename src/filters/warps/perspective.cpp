@@ -8,7 +8,7 @@
 #include "core/filter.hpp"
 #include "core/text.hpp"
 #include "filters/common/length.hpp"
-#include "filters/common/opencv_geometry.hpp"
+#include "filters/common/opencv_versions.hpp"
 #include "filters/common/warp.hpp"
 
 namespace cvocl {

@@ -2,6 +2,7 @@
 #include <opencv2/imgproc.hpp>
 #include "core/error.hpp"
 #include "core/filter.hpp"
+#include "filters/common/opencv_versions.hpp"
 #include "filters/common/warp.hpp"
 #include "filters/compose.hpp"
 
@@ -9,9 +10,15 @@ namespace cvocl {
 namespace {
 
 cv::_InputArray as_floats(cv::InputArray samples, Workspace& workspace) {
-  if (samples.depth() == CV_32F) return samples;
+  if (samples.depth() == CV_32F && kRemapFillsNonfinite) return samples;
   const auto floats = workspace.next();
   convert_samples(samples, floats, CV_32F);
+  if (!kRemapFillsNonfinite) {
+    constexpr double kOutside = 2.0 * kLongestWarpedSide;
+    cv::patchNaNs(floats, kOutside);
+    cv::min(floats, cv::Scalar::all(kOutside), floats);
+    cv::max(floats, cv::Scalar::all(-kOutside), floats);
+  }
   return floats;
 }
 

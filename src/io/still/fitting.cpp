@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "io/encode_settings.hpp"
+#include "io/still/libvips_versions.hpp"
 
 namespace cvocl {
 namespace {
@@ -64,6 +65,10 @@ std::string_view narrowing_of(const StillFormat& format, const WriteOptions& opt
   return format.name == "TIFF" && (compression == "jpeg" || compression == "g4") ? compression : "";
 }
 
+bool is_heif(const StillFormat& format) {
+  return format.name == "HEIC" || format.name == "AVIF";
+}
+
 class Fitting {
  public:
   Fitting(const StillFormat& format, const WriteOptions& options, const VImage& page)
@@ -97,7 +102,7 @@ class Fitting {
   }
 
   void fit_depth() {
-    if ((format_.name == "HEIC" || format_.name == "AVIF") && shape_.depth != Depth::u8) {
+    if (is_heif(format_) && std::min(shape_.depth, format_.deepest) != Depth::u8) {
       warn("holds 12 bits a sample at most; the rest are dropped");
     } else if (shape_.depth > format_.deepest) {
       warn(fmt::format("holds {} bits a sample; the {} samples are scaled down",
@@ -184,7 +189,7 @@ class Fitting {
 StillFormat narrowed_format(const WriteOptions& options) {
   StillFormat format = *options.format;
   const std::string_view narrowing = narrowing_of(format, options);
-  if (!narrowing.empty()) format.deepest = Depth::u8;
+  if (!narrowing.empty() || (is_heif(format) && !libvips::writes_deep_heif())) format.deepest = Depth::u8;
   if (!narrowing.empty() && narrowing != "palette") format.alpha = Alpha::none;
   if (narrowing == "g4") format.holds_profile = false;
   return format;

@@ -5,6 +5,7 @@
 #include "io/encode_settings.hpp"
 #include "io/still/decoders/abandonable.hpp"
 #include "io/still/image_of_rows.hpp"
+#include "io/still/libvips_versions.hpp"
 #include "io/still/row_encoder.hpp"
 
 namespace cvocl {
@@ -67,7 +68,13 @@ bool has_picture(const SavedBytes& bytes, cv::Size size) {
 
 class LibvipsEncoder : public RowEncoder {
  public:
-  explicit LibvipsEncoder(const EncoderTask& task) : task_(task) {}
+  explicit LibvipsEncoder(const EncoderTask& task) : task_(task) {
+    const StillFormat& format = *task.options.format;
+    if (vips_type_find("VipsOperation", format.saver) == 0 ||
+        (format.name == "JPEG 2000" && !libvips::writes_jpeg_2000_files()))
+      fail_to_write(task.path,
+                    fmt::format("this system's libvips writes no {}; use PNG or TIFF", format.name));
+  }
 
   void begin_page(const FittedPage& page) override {
     if (pages_.empty()) first_ = page;
@@ -101,6 +108,9 @@ class LibvipsEncoder : public RowEncoder {
                                 options.format->name, page.width, page.height));
     }
     std::string file(static_cast<const char*>(bytes->data), bytes->length);
+    constexpr std::size_t kColourTypeOfPng = 25;
+    if (options.format->name == "PNG" && file.at(kColourTypeOfPng) != 3)
+      fail_to_write(task_.path, "this system's libvips makes no palette; leave that out of --encode");
     add_unsaved_descriptions(file, descriptions, *options.format, page.size());
     task_.file.write(file.data(), file.size());
   }

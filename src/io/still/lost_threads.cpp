@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "io/guest.hpp"
-#include "io/still/libvips.hpp"
+#include "io/still/libvips_versions.hpp"
 
 namespace cvocl {
 
@@ -27,8 +27,8 @@ bool replace_lost_codec_threads() {
     }).detach();
     return done->try_acquire_for(patience);
   };
-  // From this version on, tasks wait in one queue, and the lost threads count as its readers for good.
-  if (vips_version(0) > 8 || vips_version(1) >= 16) return gets_task_done(2s);
+  // The lost threads count as the queue's readers for good.
+  if (libvips::queues_tasks()) return gets_task_done(2s);
   for (int lost = 0; lost < kMostLostThreads; ++lost) {
     if (gets_task_done(5ms)) return true;
   }

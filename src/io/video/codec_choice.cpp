@@ -36,6 +36,8 @@ bool holds(const AVOutputFormat& container, AVCodecID codec) {
   // And these are missing from theirs, or are in it and refused later.
   if (codec == AV_CODEC_ID_MOV_TEXT) return is_any<std::string_view>(name, {"mp4", "mov", "ipod", "3gp"});
   if (name == "mov" && is_any(codec, {AV_CODEC_ID_OPUS, AV_CODEC_ID_FLAC, AV_CODEC_ID_VORBIS})) return false;
+  // Newer muxers take it, and few players do.
+  if (name == "mp4" && std::string_view(avcodec_get_name(codec)).starts_with("pcm_")) return false;
   return avformat_query_codec(&container, codec, FF_COMPLIANCE_NORMAL) > 0;
 }
 

@@ -39,6 +39,11 @@ inline AVRational time_base_of(const AVPacket& packet) {
 }
 inline void set_time_base(AVPacket& packet, AVRational time_base) {
   packet.pos = std::bit_cast<std::int64_t>(time_base);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  // Matroska would prefer this second length of a subtitle to one that is cut.
+  packet.convergence_duration = 0;
+#pragma GCC diagnostic pop
 }
 inline const AVIndexEntry* last_index_entry(AVStream& stream) {
   return stream.nb_index_entries > 0 ? &stream.index_entries[stream.nb_index_entries - 1] : nullptr;

@@ -14,6 +14,7 @@
 #include "io/still/decoders/png_page.hpp"
 #include "io/still/decoders/unread_parts.hpp"
 #include "io/still/decoders/vips_page.hpp"
+#include "io/still/libvips_versions.hpp"
 #include "io/still/png_chunks.hpp"
 
 namespace cvocl {
@@ -50,9 +51,16 @@ const char* without_complaint(const char* loader) {
   return loader;
 }
 
+/// Never ImageMagick, which from libvips 8.18 on would take what a better loader needs a name for.
+const char* loader_for_source(const vips::VSource& source) {
+  const char* loader =
+      without_complaint(source.is_null() ? nullptr : vips_foreign_find_load_source(source.get_source()));
+  return loader != nullptr && std::string_view(loader).starts_with("VipsForeignLoadMagick") ? nullptr
+                                                                                            : loader;
+}
+
 const char* loader_for_name(const std::string& path) {
-  const vips::VSource source(vips_source_new_from_file(path.c_str()));
-  return without_complaint(source.is_null() ? nullptr : vips_foreign_find_load_source(source.get_source()));
+  return loader_for_source(vips::VSource(vips_source_new_from_file(path.c_str())));
 }
 
 /// A loader, and the form in which it takes the file.
@@ -63,8 +71,7 @@ class Loader {
     const bool is_tiff = start.starts_with("II") || start.starts_with("MM");
     if (start == kPngSignature) name_ = "VipsForeignLoadPngSource";
     // The only TIFFs that come here are slides, whose loader needs their name.
-    if (name_ == nullptr && !is_tiff)
-      name_ = without_complaint(vips_foreign_find_load_source(file_->source().get_source()));
+    if (name_ == nullptr && !is_tiff) name_ = loader_for_source(file_->source());
     if (name_ != nullptr) return;
     form_ = Form::named_source;
     if (file_->is_regular()) name_ = loader_for_name(file_->path());
@@ -246,19 +253,19 @@ class VipsDecoder : public Decoder {
     if (reading_.options.labels && png_.is_gray)
       return png_.bits < 8 ? (image[0] / (255.0 / ((1 << png_.bits) - 1)) + 0.5).cast(VIPS_FORMAT_UCHAR)
                            : image[0];
-    if (reading_.options.labels && loader_.is("Jp2k")) {
-      // libvips moves the samples to the top bits.
+    if (loader_.is("Jp2k") && reading_.options.labels == libvips::moves_jpeg_2000_to_top_bits()) {
+      // A picture's samples belong in the top bits, and labels in the bottom ones.
       const int spare =
           8 * static_cast<int>(vips_format_sizeof(image.format())) - jpeg_2000_bits(*reading_.file);
-      return image >> std::max(spare, 0);
+      if (spare <= 0) return image;
+      return reading_.options.labels ? image >> spare : (image << spare).cast(image.format());
     }
     // A scanner records no alpha, and libvips has painted what it skipped in the slide's background colour.
     if (loader_.is("Openslide")) return image.extract_band(0, VImage::option()->set("n", 3));
     if (loader_.is("Heif") && image.bands() == 4) return with_straight_alpha(image, heif_);
     if (loader_.name() != kExrLoader) return image;
-    // libvips takes a float alpha to run up to this, and in files it runs up to 1.
-    const double opaque = vips_version(0) > 8 || vips_version(1) >= 15 ? 1 : 255;
-    return image.unpremultiply() / std::vector{1.0, 1.0, 1.0, opaque};
+    // In files, a float alpha runs up to 1.
+    return image.unpremultiply() / std::vector{1.0, 1.0, 1.0, libvips::opaque_float()};
   }
 
   Reading& reading_;
