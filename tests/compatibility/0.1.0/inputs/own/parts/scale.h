@@ -1,0 +1,2 @@
+#include "unit.h"
+#define SCALED(value) ((value) * UNIT)
