@@ -1,4 +1,4 @@
-"""Each release's commands end as they did, write the same files and pixels, and print all that they printed."""
+"""Each release's commands end as they did, write the same files and pixels, and print the same keys."""
 
 import json
 import re
@@ -68,7 +68,8 @@ class Commands(unittest.TestCase):
         for release in RELEASES:
             pixels = dict(np.load(release / "pixels.npz"))
             for script in sorted(release.glob("*.txt")):
-                for outcome, recorded in zip(replay(script), lines_of(script.with_suffix(".jsonl")), strict=True):
+                recording = lines_of(script.with_suffix(".jsonl"))
+                for outcome, recorded in zip(replay(script), recording, strict=True):
                     with self.subTest(release=release.name, command=outcome.command):
                         self.check(outcome, recorded, pixels)
             self.assertEqual(list(pixels), [], "these images were not written")

@@ -1,10 +1,9 @@
 """Each release's program builds against the installed library, and still runs as it was built then."""
 
 import json
-import re
 import sys
 
-from replay import RELEASES, ROOT
+from replay import RELEASES, ROOT, soname_of
 
 sys.path.append(str(ROOT / "tests/package"))
 from support import InScratch, install, run  # noqa: E402
@@ -15,7 +14,7 @@ class Library(InScratch):
         self.assertTrue(RELEASES)
         prefix = self.scratch / "prefix"
         install(prefix)
-        soname = re.search(r"SONAME +(\S+)", run("objdump", "-p", next(prefix.rglob("libcvocl.so"))))[1]
+        soname = soname_of(next(prefix.rglob("libcvocl.so")))
         for release in RELEASES:
             build = self.scratch / release.name
             run("cmake", "-S", release / "library", "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}",

@@ -58,11 +58,16 @@ def document_of(command, folder):
 
 
 def options_by_command(folder):
-    def options(command):
-        return sorted(set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", shell(f"cvocl {command} -h", folder).stdout)))
+    def usage(command):
+        return shell(f"cvocl {command} --help", folder).stdout
 
-    listing = shell("cvocl --help", folder).stdout.partition("\nCommands")[2].partition("\n\n")[0]
-    return {command: options(command) for command in ["", *re.findall(r"^  ([a-z]+) ", listing, re.MULTILINE)]}
+    listing = usage("").partition("\nCommands")[2].partition("\n\n")[0]
+    return {command: sorted(set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", usage(command))))
+            for command in ["", *re.findall(r"^  ([a-z]+) ", listing, re.MULTILINE)]}
+
+
+def soname_of(library):
+    return re.search(r"SONAME +(\S+)", subprocess.check_output(["objdump", "-p", library], text=True))[1]
 
 
 def kernels_of(chain, folder):

@@ -1,2 +1,2 @@
 #include "unit.h"
-#define SCALED(value) ((value) * UNIT)
+#define SCALED(value) ((value)*UNIT)
