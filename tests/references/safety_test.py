@@ -5,6 +5,7 @@ import os
 import resource
 import subprocess
 import time
+import unittest
 
 from PIL import Image
 
@@ -138,6 +139,7 @@ class Drivers(SafetyTest):
         self.assertEqual([*self.folder.glob("pocl/**/*.so")], [])
         self.assertTrue((self.folder / "pocl/notes").exists())
 
+    @unittest.skipIf("ASAN_OPTIONS" in os.environ, "a sanitizer reserves terabytes of address space")
     def test_a_lack_of_memory_is_no_signal(self):
         for megabytes in (600, 800, 1000):
             limit = (megabytes << 20,) * 2
