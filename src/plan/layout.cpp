@@ -120,8 +120,9 @@ void lay_out(Pass& pass, const Target& target, const Tuning& tuning) {
   const auto tuned = tuning.find(pass.tuning_key);
   const Tiling& standard = target.cpu ? pass.kernel.cpu_tiling : pass.kernel.gpu_tiling;
   if (pass.kernel.unit == KernelStep::Unit::stretches) {
-    pass.tiling = tuned == tuning.end() ? standard : tuned->second;
-    pass.tiling.group_x = pass.tiling.group_y = 1;
+    const Tiling& wanted = tuned == tuning.end() ? standard : tuned->second;
+    // The lines lie on a thread's stack, which a tuning must not overflow.
+    pass.tiling = {std::min(wanted.span, 2 * standard.span), wanted.rows, 1, 1};
     pass.grid = block_grid(pass, target);
     return;
   }

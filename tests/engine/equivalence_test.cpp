@@ -74,7 +74,8 @@ TEST(Equivalence, TilingChangesNoPixel) {
     const std::string chain = any_stage(false);
     const Shape shape = any_shape();
     PlanOptions options;
-    for (const Pass& pass : make_plan(bound_or_discarded(chain, shape), {}).passes) {
+    for (const Pass& pass :
+         make_plan(bound_or_discarded(chain, shape), target_of(test::device().info())).passes) {
       const Tiling tiling{1 << any_from(0, 4), any_from(1, 6), 1 << any_from(1, 5), 1 << any_from(0, 3)};
       RC_LOG() << fmt::format("{}: {} {} {} {}\n", pass.tuning_key, tiling.span, tiling.rows, tiling.group_x,
                               tiling.group_y);

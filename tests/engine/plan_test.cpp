@@ -42,7 +42,8 @@ TEST(Plan, AProgramsKeyTellsItFromAllOthers) {
                                  Shape{64, 48, 1, Depth::u16}, Shape{64, 48, 4, Depth::f32}}) {
         std::vector<Plan> plans;
         try {
-          plans = {plan_of(example, shape), plan_of("invert," + example, shape, {}, {.cpu = true})};
+          plans = {plan_of(example, shape),
+                   plan_of("invert," + example, shape, {}, {.cpu = true, .by_lines = true})};
         } catch (const UsageError&) {
           continue;
         }

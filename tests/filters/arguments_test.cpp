@@ -85,7 +85,7 @@ Faults faults_of(const StoreStep& /*step*/) {
 Faults faults_of(const KernelsForTarget& step) {
   Faults faults;
   for (const bool cpu : {false, true}) {
-    for (const KernelStep& kernel : step.kernels({.cpu = cpu}))
+    for (const KernelStep& kernel : step.kernels({.cpu = cpu, .by_lines = cpu}))
       std::ranges::move(faults_of(kernel), std::back_inserter(faults));
   }
   return faults;

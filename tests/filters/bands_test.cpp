@@ -48,8 +48,12 @@ TEST_P(Bands, GiveTheWholeImagesPixels) {
 TEST_P(Bands, ReadFewRowsAndShareTheWholeImagesKernels) {
   const auto kernels_of = [](const Stage& stage) {
     std::vector<std::pair<std::string, Defines>> kernels;
-    for (const Step& step : stage.steps)
-      kernels.emplace_back(std::get<KernelStep>(step).name, std::get<KernelStep>(step).defines);
+    for (const Step& step : stage.steps) {
+      const auto* choice = std::get_if<KernelsForTarget>(&step);
+      for (const KernelStep& kernel :
+           choice != nullptr ? choice->kernels({}) : std::vector{std::get<KernelStep>(step)})
+        kernels.emplace_back(kernel.name, kernel.defines);
+    }
     return kernels;
   };
   const Graph whole = bind_chain(parse_chain(GetParam()), {36, 23, 3});

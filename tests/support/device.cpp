@@ -29,8 +29,13 @@ auto* const kShared = static_cast<SharedDevice*>(testing::AddGlobalTestEnvironme
 ocl::Device& device() {
   if (!kShared->device) {
     const char* request = std::getenv("CVOCL_DEVICE");
-    kShared->binding.emplace(
-        kShared->device.emplace(ocl::select_devices(request == nullptr ? "" : request).front()));
+    ocl::DeviceInfo info = ocl::select_devices(request == nullptr ? "" : request).front();
+    if (const char* type = std::getenv("CVOCL_TEST_KERNELS")) {
+      info.type = type;
+      info.vector_bytes = 16;
+      info.compute_units = 3;
+    }
+    kShared->binding.emplace(kShared->device.emplace(std::move(info)));
   }
   return *kShared->device;
 }

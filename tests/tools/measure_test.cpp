@@ -217,6 +217,16 @@ TEST(Suite, MeansTakeTheFasterPeerThatCounts) {
   EXPECT_NEAR(means.over_best_peer, 4, 1e-9);
 }
 
+TEST(Suite, StockOpenCvStandsBesideTheCpuBackendWhereTheyDiffer) {
+  SuiteResult suite{.sizes = {{8, 8}}, .filters = {{result_with(8, 4, 2)}, {result_with(8, 16, 2)}}};
+  suite.filters[0][0].opencv.emplace().time = steady(64);
+  const Json json = json_of(std::span(&suite, 1))["devices"][0];
+  EXPECT_EQ(json["filters"][0]["backends"]["opencv"]["time_ms"]["median"], 64);
+  EXPECT_FALSE(json["filters"][1]["backends"].contains("opencv"));
+  EXPECT_NEAR(json["geometric_means"]["8x8"]["over_cpu_with_transfers"].get<double>(), 4, 1e-9);
+  EXPECT_NEAR(json["geometric_means"]["8x8"]["over_opencv_with_transfers"].get<double>(), 16, 1e-9);
+}
+
 std::vector<Record> records_with(const std::string& device, const Timing& tuned) {
   SuiteResult suite;
   suite.device.name = device;

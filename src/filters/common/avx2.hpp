@@ -12,8 +12,17 @@
 
 namespace cvocl {
 
+/// Lets a benchmark find where such a loop stands in for one of OpenCV's, and time OpenCV's at its best too.
+struct OwnLoops {
+  bool allowed = true;
+  bool used = false;
+};
+inline thread_local OwnLoops own_loops;
+
 inline bool has_avx2() {
-  return cv::checkHardwareSupport(CV_CPU_AVX2);
+  const bool has = own_loops.allowed && cv::checkHardwareSupport(CV_CPU_AVX2);
+  own_loops.used |= has;
+  return has;
 }
 
 #ifdef CVOCL_AVX2

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 #include "core/error.hpp"
+#include "filters/common/lines.hpp"
 #include "filters/common/nonfinite.hpp"
 #include "filters/common/stencils_avx2.hpp"
 #include "filters/compose.hpp"
@@ -62,12 +63,18 @@ Stage derivative_stage(const Shape& gray, int dx, int dy, int size, const std::s
   KernelStep step = stencil_step("edges/derivative.cl", gray, window / 2, {}, defines);
   step.name = fmt::format("{}{}", combine.empty() ? "derivative" : "derivatives", window);
   step.gpu_tiling = window == 3 && gray.depth == Depth::u8 ? small_window : Tiling{4, 4, 32, 4};
+  if (combine == "MAGNITUDE") defines["NARROW"] = "1";
+  const LineKernel lines{.file = "derivative.cl",
+                         .output = gray,
+                         .reach = {window / 2, window / 2},
+                         .column_bytes = (window + 4) * gray.pixel_bytes(),
+                         .defines = defines};
   return {.output = gray,
           .footprint = Footprint::around(window / 2),
           // The taps of a large window multiply the rounding of a deep image's luma by thousands.
           .tolerance = gray.depth == Depth::u8 ? Tolerance::exact() : Tolerance::one_level(),
           .opencv = carrying_alpha(gray, skipping_zeros(down * across.t(), combine, std::move(call))),
-          .steps = {step},
+          .steps = {lines_or(lines, {step})},
           .cpu = {.one_thread = true}};
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <opencv2/imgproc.hpp>
 #include "filters/common/ellipse_cover.hpp"
+#include "filters/common/lines.hpp"
 #include "filters/common/opencv_morphology.hpp"
 #include "filters/common/recall.hpp"
 #include "filters/compose.hpp"
@@ -78,10 +79,13 @@ class MorphologySteps {
   void add_extreme(const char* extreme, const std::string& stored) {
     if (is_covered()) {
       add_covered_ellipse(extreme, stored);
-    } else if (ellipse_ || size_ <= kLargestSmallRectangle) {
+    } else if (ellipse_) {
       steps_.emplace_back(small_window(extreme));
     } else {
-      add_rectangle(extreme, {size_ / 2, size_ / 2});
+      const cv::Size reach(size_ / 2, size_ / 2);
+      add_rectangle(
+          extreme, reach,
+          size_ <= kLargestSmallRectangle ? Steps{small_window(extreme)} : two_passes(extreme, reach));
     }
   }
 
@@ -95,31 +99,41 @@ class MorphologySteps {
     return step;
   }
 
-  void add_rectangle(const char* extreme, cv::Size reach) {
+  void add_rectangle(const char* extreme, cv::Size reach, const Steps& tiled) {
+    const bool greatest = std::string_view(extreme) == kDilate;
+    steps_.push_back(lines_or({.file = "extreme.cl",
+                               .output = input_,
+                               .reach = reach,
+                               .column_bytes = (2 * reach.height + 3) * input_.pixel_bytes(),
+                               .defines = {{"GREATEST", greatest ? "1" : "0"}, {"BORDER", "replicate"}}},
+                              tiled));
+  }
+
+  [[nodiscard]] Steps two_passes(const char* extreme, cv::Size reach) const {
     // Outputs share the middle of their windows, so a wide window wants more of them to a work-item.
     const int longer = reach.height > 15 ? 2 : 1;
     const Source shared = kernel_file("lib/shared_windows.cl");
     Defines defines = defines_of(extreme);
-    steps_.emplace_back(KernelStep{.name = "extreme-rows",
-                                   .sources = {shared, kernel_file("morphology/extreme/rows.cl")},
-                                   .output = input_,
-                                   .defines = defines,
-                                   .gpu_tiling = {(input_.channels == 1 ? 16 : 8) * longer, 2, 32, 4},
-                                   .cpu_tiling = {16, 1, 64, 4},
-                                   .tile_radius = cv::Size(reach.width, 0)});
+    const KernelStep across{.name = "extreme-rows",
+                            .sources = {shared, kernel_file("morphology/extreme/rows.cl")},
+                            .output = input_,
+                            .defines = defines,
+                            .gpu_tiling = {(input_.channels == 1 ? 16 : 8) * longer, 2, 32, 4},
+                            .cpu_tiling = {16, 1, 64, 4},
+                            .tile_radius = cv::Size(reach.width, 0)};
     defines["RADIUS"] = std::to_string(reach.height);
-    steps_.emplace_back(KernelStep{.name = "extreme-columns",
-                                   .sources = {shared, kernel_file("morphology/extreme/columns.cl")},
-                                   .output = input_,
-                                   .defines = defines,
-                                   .unit = KernelStep::Unit::samples,
-                                   .gpu_tiling = {4, 16 * longer, 32, 4},
-                                   .cpu_tiling = {16, 16, 32, 2}});
+    return {across, KernelStep{.name = "extreme-columns",
+                               .sources = {shared, kernel_file("morphology/extreme/columns.cl")},
+                               .output = input_,
+                               .defines = defines,
+                               .unit = KernelStep::Unit::samples,
+                               .gpu_tiling = {4, 16 * longer, 32, 4},
+                               .cpu_tiling = {16, 16, 32, 2}}};
   }
 
   void add_covered_ellipse(const char* extreme, const std::string& stored) {
     const EllipseCover cover(element_);
-    add_rectangle(extreme, cover.reach);
+    add_rectangle(extreme, cover.reach, two_passes(extreme, cover.reach));
     steps_.emplace_back(
         KernelStep{.name = "extreme-cover",
                    .sources = {kernel_file("morphology/extreme/cover.cl")},

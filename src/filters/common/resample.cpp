@@ -9,6 +9,7 @@
 #include "filters/common/avx2.hpp"
 #include "filters/common/bands.hpp"
 #include "filters/common/crop_stage.hpp"
+#include "filters/common/lines.hpp"
 #include "filters/common/pick_pixels.hpp"
 #include "filters/common/resize_bands.hpp"
 #include "filters/common/resize_taps.hpp"
@@ -141,12 +142,17 @@ struct Resampler {
   }
 };
 
-KernelStep halve_step(const Shape& input, const Shape& output) {
+Step halve_step(const Shape& input, const Shape& output) {
   KernelStep step = gather_step("geometry/resize/halve.cl", input, output);
   // Whole 16-byte loads, and no more than three of them in a row.
   step.gpu_tiling = {(input.channels == 1 ? 8 : 4) / input.sample_bytes(), 1, 32, 4};
   step.cpu_tiling = {8 / input.sample_bytes(), 1, 64, 8};
-  return step;
+  if (input.has_alpha() || input.sample_bytes() == 4) return step;
+  return lines_or({.file = "halve.cl",
+                   .output = output,
+                   .column_bytes = 4 * input.pixel_bytes(),
+                   .defines = {{"BORDER", "replicate"}}},
+                  {step});
 }
 
 void resample(Stage& stage, Resampler resampler, cv::Rect kept) {

@@ -3,6 +3,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/padding.hpp"
+#include "filters/common/lines.hpp"
 #include "filters/compose.hpp"
 
 namespace cvocl {
@@ -74,11 +75,23 @@ bool is_binomial(const cv::Mat1d& taps) {
   return list == std::vector{2. / 4, 1. / 4} || list == std::vector{6. / 16, 4. / 16, 1. / 16};
 }
 
-Steps binomial_alpha_steps(const Shape& input, int radius) {
+LineKernel float_blur_lines(const Shape& input, const cv::Mat1f& taps, Depth output) {
+  const int radius = taps.rows - 1;
+  return {.file = "float_blur.cl",
+          .output = input.with_depth(output),
+          .reach = {radius, radius},
+          .column_bytes = (2 * radius + 3) * input.with_depth(Depth::f32).pixel_bytes(),
+          .defines = {white_define(input), {"NARROW", "1"}},
+          .arguments = {taps_argument("float", taps)},
+          .helpers = {kernel_file("lib/alpha.cl")}};
+}
+
+Steps binomial_alpha_steps(const Shape& input, const cv::Mat1f& taps) {
+  const int radius = taps.rows - 1;
   KernelStep step = stencil_step("smoothing/blur/binomial_alpha.cl", input, radius);
   step.name = "binomial-alpha" + std::to_string(2 * radius + 1);
   step.gpu_tiling = step.cpu_tiling = {16, 8, 32, 4};
-  return {step};
+  return {lines_or(float_blur_lines(input, taps, Depth::u8), {step})};
 }
 
 Steps fixed_point_steps(const Shape& input, const cv::Mat1d& real_taps) {
@@ -93,7 +106,14 @@ Steps fixed_point_steps(const Shape& input, const cv::Mat1d& real_taps) {
   if (binomial) first.defines["BINOMIAL"] = "1";
   cv::Mat1f column_taps;
   taps.convertTo(column_taps, CV_32F, 1.0 / 65536);
-  return in_one_or_two_passes(first, Depth::u16, columns_step(input, Depth::u8, column_taps), radius);
+  const LineKernel lines{.file = "byte_blur.cl",
+                         .output = input,
+                         .reach = {radius, radius},
+                         .column_bytes = (2 * radius + 5) * input.channels,
+                         .defines = first.defines,
+                         .arguments = first.arguments};
+  return {lines_or(
+      lines, in_one_or_two_passes(first, Depth::u16, columns_step(input, Depth::u8, column_taps), radius))};
 }
 
 Steps floating_point_steps(const Shape& input, const cv::Mat1f& taps, Depth output) {
@@ -104,7 +124,9 @@ Steps floating_point_steps(const Shape& input, const cv::Mat1f& taps, Depth outp
       .arguments = {taps_argument("float", taps)},
       .gpu_tiling = {16 / input.sample_bytes(), 8, 32, 4},
       .cpu_tiling = {16, 8, 32, 4}};
-  return in_one_or_two_passes(first, Depth::f32, columns_step(input, output, taps), taps.rows - 1);
+  return {
+      lines_or(float_blur_lines(input, taps, output),
+               in_one_or_two_passes(first, Depth::f32, columns_step(input, output, taps), taps.rows - 1))};
 }
 
 Steps wide_float_box_steps(const Shape& input, int size) {
@@ -150,7 +172,7 @@ cv::Mat1i gaussian_byte_taps(int size, double sigma) {
 Steps gaussian_steps(const Shape& input, int size, double sigma, Depth output) {
   const cv::Mat1d taps = half_gaussian(size, sigma);
   if (input.depth == Depth::u8 && !input.has_alpha()) return fixed_point_steps(input, taps);
-  if (output == Depth::u8 && is_binomial(taps)) return binomial_alpha_steps(input, size / 2);
+  if (output == Depth::u8 && is_binomial(taps)) return binomial_alpha_steps(input, taps);
   if (input.depth != Depth::u16 || input.has_alpha()) return floating_point_steps(input, taps, output);
   constexpr int kWhole = 65536;
   return floating_point_steps(input, cv::Mat1f(fixed_point_taps(taps, kWhole)) / kWhole, output);

@@ -2,6 +2,7 @@
 #include <opencv2/imgproc.hpp>
 #include "core/filter.hpp"
 #include "core/padding.hpp"
+#include "filters/common/lines.hpp"
 #include "filters/common/pixel_count.hpp"
 #include "filters/compose.hpp"
 
@@ -27,7 +28,7 @@ std::size_t label_block_bytes(const Tiling& tiling) {
          sizeof(std::uint32_t) * (2 * (across + 2) * (down + 2) + (kNodesPerWord + 1) * across * down + 2);
 }
 
-Steps canny_steps(const Shape& luma, int low, int high) {
+Steps tiled_canny_steps(const Shape& luma, int low, int high) {
   const Source planes = kernel_file("edges/canny/planes.cl");
   const Source forest = kernel_file("common/forest.cl");
   const Source joins = kernel_file("edges/canny/joins.cl");
@@ -73,6 +74,32 @@ Steps canny_steps(const Shape& luma, int low, int high) {
                      .cpu_tiling = {32, 1, 32, 8}}};
 }
 
+std::vector<KernelStep> canny_line_steps(const Shape& luma, int low, int high) {
+  const std::size_t word_bytes = sizeof(std::uint32_t) * divide_up(luma.width, kWordBits) * luma.height;
+  const Argument planes{"global uint2*", "planes", Argument::Scratch{0, 2 * word_bytes}};
+  const Argument stack{"global int*", "stack",
+                       Argument::Scratch{1, kNodesPerWord * word_bytes + sizeof(int)}};
+  KernelStep paint = line_step({.file = "canny_paint.cl", .output = luma, .arguments = {planes}});
+  paint.reads_image = false;
+  return {line_step({.file = "canny_classify.cl",
+                     .reach = {2, 2},
+                     .column_bytes = 18,
+                     .defines = {{"BORDER", "replicate"}},
+                     .arguments = {planes, Argument::integer("low", low), Argument::integer("high", high)}}),
+          KernelStep{.name = "canny_spread",
+                     .sources = {kernel_file("lines/canny_spread.cl")},
+                     .reads_image = false,
+                     .arguments = {planes, stack},
+                     .unit = KernelStep::Unit::stretches,
+                     .extent = cv::Size(1, 1),
+                     .cpu_tiling = {1, 1, 1, 1}},
+          paint};
+}
+
+Step canny_step(const Shape& luma, int low, int high) {
+  return lines_or([=] { return canny_line_steps(luma, low, high); }, tiled_canny_steps(luma, low, high));
+}
+
 Stage canny_stage(const Args& args, const Shape& input) {
   require_countable(input);
   return on_8_bit_luma(input, [&](const Shape& luma) -> Stage {
@@ -82,7 +109,8 @@ Stage canny_stage(const Args& args, const Shape& input) {
     return {.output = luma,
             .opencv = [=](cv::InputArray src, cv::OutputArray dst,
                           Workspace&) { cv::Canny(src, dst, low, high); },
-            .steps = canny_steps(luma, cvFloor(low), cvFloor(high))};
+            .steps = {canny_step(luma, cvFloor(low), cvFloor(high))},
+            .cpu = {.kernel_work_ratio = 0.3}};
   });
 }
 

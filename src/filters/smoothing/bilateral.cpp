@@ -3,27 +3,35 @@
 #include <opencv2/imgproc.hpp>
 #include "core/filter.hpp"
 #include "core/padding.hpp"
+#include "filters/common/lines.hpp"
 #include "filters/common/nonfinite.hpp"
 #include "filters/compose.hpp"
 
 namespace cvocl {
 namespace {
 
-KernelStep bilateral_step(const Shape& input, int radius, double colour_sigma, double space_sigma) {
+Step bilateral_step(const Shape& input, int radius, double colour_sigma, double space_sigma) {
   const double half_log2e = std::numbers::log2e / 2;
-  return {.name = "bilateral",
-          .sources = {kernel_file("lib/weights.cl"), kernel_file("smoothing/bilateral.cl")},
-          .output = input,
-          .defines = {{"RADIUS", std::to_string(radius)}, {"ONE_LANE", "!CPU"}},
-          .arguments = {Argument::real("colour_scale", std::sqrt(half_log2e) / colour_sigma),
-                        Argument::real("space_exponent", -half_log2e / (space_sigma * space_sigma))},
-          .gpu_tiling = {4, 2, 16, 16},
-          .cpu_tiling = {8, 8, 16, 4},
-          .local_bytes = [radius, planes = input.colour_channels()](const Tiling& tiling) {
-            return sizeof(float) * planes *
-                   round_up(tiling.group_x * tiling.span + 2 * round_up(radius, 4), 4) *
-                   (tiling.group_y * tiling.rows + 2 * radius);
-          }};
+  const KernelStep tiled{
+      .name = "bilateral",
+      .sources = {kernel_file("lib/weights.cl"), kernel_file("smoothing/bilateral.cl")},
+      .output = input,
+      .defines = {{"RADIUS", std::to_string(radius)}, {"ONE_LANE", "!CPU"}},
+      .arguments = {Argument::real("colour_scale", std::sqrt(half_log2e) / colour_sigma),
+                    Argument::real("space_exponent", -half_log2e / (space_sigma * space_sigma))},
+      .gpu_tiling = {4, 2, 16, 16},
+      .cpu_tiling = {8, 8, 16, 4},
+      .local_bytes = [radius, planes = input.colour_channels()](const Tiling& tiling) {
+        return sizeof(float) * planes * round_up(tiling.group_x * tiling.span + 2 * round_up(radius, 4), 4) *
+               (tiling.group_y * tiling.rows + 2 * radius);
+      }};
+  return lines_or({.file = "bilateral.cl",
+                   .output = input,
+                   .reach = {radius, radius},
+                   .column_bytes = (2 * radius + 3) * input.with_depth(Depth::f32).pixel_bytes(),
+                   .defines = {{"NARROW", "1"}},
+                   .arguments = tiled.arguments},
+                  {tiled});
 }
 
 /// OpenCV scales its table of weights to the image's range, which must be finite.
@@ -60,7 +68,8 @@ Stage bilateral_stage(const Args& args, const Shape& input) {
           .footprint = Footprint::around(size / 2),
           .tolerance = Tolerance::one_level(),
           .opencv = carrying_alpha(input, call),
-          .steps = {bilateral_step(input, size / 2, colour, space)}};
+          .steps = {bilateral_step(input, size / 2, colour, space)},
+          .cpu = {.kernel_work_ratio = 0.4}};
 }
 
 }  // namespace

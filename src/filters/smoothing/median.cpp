@@ -6,6 +6,7 @@
 #include "core/filter.hpp"
 #include "core/padding.hpp"
 #include "filters/common/deep_median.hpp"
+#include "filters/common/lines.hpp"
 #include "filters/common/median_network.hpp"
 #include "filters/common/nonfinite.hpp"
 #include "filters/compose.hpp"
@@ -30,7 +31,17 @@ Steps network_steps(const Shape& input, int size) {
   step.generate = [size](const Tiling& tiling) {
     return Source{"median network", median_network(size, tiling.rows)};
   };
-  return {step};
+  const auto lines = [input, size] {
+    constexpr int kStack = 4;
+    return std::vector{line_step({.file = "median.cl",
+                                  .output = input,
+                                  .reach = {size / 2, size / 2},
+                                  .column_bytes = (size + 2 * kStack) * input.pixel_bytes(),
+                                  .defines = {{"STACK", std::to_string(kStack)}, {"BORDER", "replicate"}},
+                                  .helpers = {kernel_file("smoothing/median/keys.cl"),
+                                              {"median network", median_network(size, kStack)}}})};
+  };
+  return {lines_or(lines, {step})};
 }
 
 Steps histogram_steps(const Shape& input, int size) {
@@ -108,11 +119,11 @@ Steps median_steps(const Shape& input, int size) {
   return size <= kLargestBitPlanes ? bit_plane_steps(input, size) : sorting_steps(input, size);
 }
 
-/// With PoCL 3.1 on one AMD EPYC core, windows of 5, 7 and 9 took 0.71, 0.06 and 0.09 of OpenCV's time.
+/// With PoCL 3.1 on one Xeon core, windows of 5 and 9 took 0.3 and 0.06 of OpenCV's time.
 CpuTraits median_traits(const Shape& input, int size) {
   if (input.depth != Depth::u8 && size > 5) return {.kernel_work_ratio = size <= kLargestNetwork ? 0.3 : 10};
   CpuTraits traits{.one_thread = true};
-  if (size > 3 && size <= kLargestNetwork) traits.kernel_work_ratio = size == 5 ? 0.7 : 0.1;
+  if (size > 3 && size <= kLargestNetwork) traits.kernel_work_ratio = size == 5 ? 0.4 : 0.1;
   return traits;
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <opencv2/imgproc.hpp>
 
+#include "filters/common/avx2.hpp"
 #include "graph/chain.hpp"
 #include "runtime/backend_choice.hpp"
 #include "tools/suite/transfers.hpp"
@@ -53,9 +54,19 @@ class Contest {
   std::vector<Store> stores_;
 };
 
-void enter_cpu(Contest& contest, FrameRun& run, PeerResult& peer) {
+/// Keeps the cpu backend's own loops from standing in for OpenCV's.
+struct OnlyStockOpenCv {
+  OnlyStockOpenCv() { own_loops.allowed = false; }
+  ~OnlyStockOpenCv() { own_loops.allowed = true; }
+};
+
+void enter_cpu(Contest& contest, FrameRun& run, PeerResult& peer, bool stock = false) {
   run.upload();
-  const Trial trial = [&] { return std::vector{elapsed_ms([&] { run.compute(); })}; };
+  const Trial trial = [&run, stock] {
+    std::optional<OnlyStockOpenCv> only_stock;
+    if (stock) only_stock.emplace();
+    return std::vector{elapsed_ms([&] { run.compute(); })};
+  };
   peer.time = once(trial().front());
   if (peer.time.median >= kOnceMs && peer.time.median < kNoWarmUpMs) peer.time = once(trial().front());
   run.download();
@@ -154,8 +165,11 @@ FilterResult measure_filter(const FilterBench& bench, const FilterCase& filter, 
 
   Contest contest;
   if (graph->runs_on_cpu()) {
+    own_loops.used = false;
     enter_cpu(contest, run_on(Backend::cpu), result.cpu.emplace());
+    const bool has_own_loops = own_loops.used;
     enter_opencl(contest, run_on(Backend::umat), result.umat.emplace());
+    if (has_own_loops) enter_cpu(contest, run_on(Backend::cpu), result.opencv.emplace(), true);
   }
   enter_opencl(contest, run_on(Backend::tuned), result.tuned);
   const cv::Mat reference = result.cpu ? runs.front().result() : cv::Mat();

@@ -55,6 +55,8 @@ struct FilterResult {
   /// Both absent for a chain that needs a device.
   std::optional<PeerResult> cpu;
   std::optional<PeerResult> umat;
+  /// Stock OpenCV's CPU code, where the cpu backend has quicker loops of its own.
+  std::optional<PeerResult> opencv;
   std::optional<PeerResult> npp;
   /// False where NPP computes something else, so that its time says nothing.
   bool npp_is_peer = true;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.hpp"
 #include "tools/wording.hpp"
@@ -120,16 +121,21 @@ std::optional<Means> means_of(const std::vector<FilterResult>& results, Clock cl
   std::vector<double> over_cpu;
   std::vector<double> over_umat;
   std::vector<double> over_best;
+  std::vector<double> whole_over_cpu;
+  std::vector<double> whole_over_opencv;
   for (const FilterResult& result : results) {
     if (!result.filter.in_means || !result.cpu || !result.umat) continue;
     const double tuned = result.tuned.ms(clock);
     over_cpu.push_back(result.cpu->ms(clock) / tuned);
     over_umat.push_back(result.umat->ms(clock) / tuned);
     over_best.push_back(result.best_peer_ms(clock).value() / tuned);
+    whole_over_cpu.push_back(speedup_with_transfers(result, result.tuned).value_or(NAN));
+    whole_over_opencv.push_back(speedup_over_opencv(result).value_or(NAN));
   }
   if (over_cpu.size() < 2) return std::nullopt;
-  return Means{static_cast<int>(over_cpu.size()), geometric_mean(over_cpu), geometric_mean(over_umat),
-               geometric_mean(over_best)};
+  return Means{static_cast<int>(over_cpu.size()), geometric_mean(over_cpu),
+               geometric_mean(over_umat),         geometric_mean(over_best),
+               geometric_mean(whole_over_cpu),    geometric_mean(whole_over_opencv)};
 }
 
 std::optional<double> speedup(const FilterResult& result, const PeerResult& peer, Clock clock) {
@@ -140,6 +146,11 @@ std::optional<double> speedup(const FilterResult& result, const PeerResult& peer
 std::optional<double> speedup_with_transfers(const FilterResult& result, const PeerResult& peer) {
   if (!result.cpu || peer.ran_on_cpu || !peer.round_trip) return std::nullopt;
   return result.cpu->time.median / peer.round_trip->total.median;
+}
+
+std::optional<double> speedup_over_opencv(const FilterResult& result) {
+  if (!result.cpu || !result.tuned.round_trip) return std::nullopt;
+  return result.opencv.value_or(*result.cpu).time.median / result.tuned.round_trip->total.median;
 }
 
 std::optional<cv::Size> wins_from(const std::vector<FilterResult>& sweep) {

@@ -31,6 +31,9 @@ struct Means {
   double over_cpu = 0;
   double over_umat = 0;
   double over_best_peer = 0;
+  /// With transfers: over the cpu backend, and over stock OpenCV's CPU code.
+  double over_cpu_with_transfers = 0;
+  double over_opencv_with_transfers = 0;
 };
 
 struct SuiteResult {
@@ -58,6 +61,9 @@ std::optional<Means> means_of(const std::vector<FilterResult>& results, Clock cl
 /// The CPU's time over that of `peer`. None without a CPU time, or if the peer ran on the CPU.
 std::optional<double> speedup(const FilterResult& result, const PeerResult& peer, Clock clock);
 std::optional<double> speedup_with_transfers(const FilterResult& result, const PeerResult& peer);
+
+/// Stock OpenCV's time on the CPU over that of `tuned` with its transfers.
+std::optional<double> speedup_over_opencv(const FilterResult& result);
 
 /// The size from which `tuned`, transfers included, beats the CPU at every size of one filter's sweep.
 std::optional<cv::Size> wins_from(const std::vector<FilterResult>& sweep);

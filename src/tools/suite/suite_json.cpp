@@ -57,12 +57,14 @@ Json json_of(const PeerResult& peer, const FilterResult& result, Clock clock) {
 Json json_of(const FilterResult& result, Clock clock) {
   Json backends{{"copy", json_of(result.copy, result, clock)}};
   if (result.cpu) backends["cpu"] = json_of(*result.cpu, result, clock);
+  if (result.opencv) backends["opencv"] = json_of(*result.opencv, result, clock);
   if (result.umat) backends["umat"] = json_of(*result.umat, result, clock);
   if (result.npp) {
     backends["npp"] = json_of(*result.npp, result, clock);
     backends["npp"]["is_peer"] = result.npp_is_peer;
   }
   backends["tuned"] = json_of(result.tuned, result, clock);
+  backends["tuned"]["over_opencv_with_transfers"] = or_null(speedup_over_opencv(result));
   if (const std::optional<double> best = result.best_peer_ms(clock)) {
     backends["tuned"]["over_best_peer"] = *best / result.tuned.ms(clock);
   }
@@ -86,10 +88,13 @@ Json json_of(const SuiteResult& suite) {
   }
   for (const cv::Size size : suite.sizes) {
     if (const std::optional<Means> means = means_of(suite.at(size), suite.clock)) {
-      json["geometric_means"][size_text(size)] = {{"filters", means->filters},
-                                                  {"over_cpu", means->over_cpu},
-                                                  {"over_umat", means->over_umat},
-                                                  {"over_best_peer", means->over_best_peer}};
+      json["geometric_means"][size_text(size)] = {
+          {"filters", means->filters},
+          {"over_cpu", means->over_cpu},
+          {"over_umat", means->over_umat},
+          {"over_best_peer", means->over_best_peer},
+          {"over_cpu_with_transfers", means->over_cpu_with_transfers},
+          {"over_opencv_with_transfers", means->over_opencv_with_transfers}};
     }
   }
   return json;

@@ -89,7 +89,7 @@ class FilterTable {
  public:
   explicit FilterTable(std::string title)
       : table_{std::move(title),
-               {{"", "", "input", ">cpu", ">umat", ">NPP", ">tuned", ">copy", ">copies", ">vs cpu",
+               {{"", "", "input", ">OpenCV", ">cpu", ">umat", ">NPP", ">tuned", ">copy", ">copies", ">vs cpu",
                  ">vs umat", ">vs best", "pixels"}}} {}
 
   void add(const std::string& name, const std::string& device, const FilterResult& result, Clock clock) {
@@ -104,6 +104,7 @@ class FilterTable {
     if (fell_back) marks_.insert("† ran on the CPU, wholly or in part.");
     if (!result.npp_is_peer)
       marks_.insert("§ finds other edges than OpenCV, so it does not count as a peer.");
+    if (result.opencv) marks_.insert("OpenCV: its stock CPU code, where cpu has quicker loops of its own.");
     if (result.npp) {
       npp_pixels_.push_back(fmt::format("{} {:.2g}", name, result.npp->mean_difference));
     }
@@ -111,7 +112,7 @@ class FilterTable {
     const std::string type = shape.substr(shape.find(' ') + 1);
     const std::string pixels = result.tuned.difference ? difference_text(*result.tuned.difference) : "";
     table_.rows.push_back(
-        {name, device, type.substr(0, type.find(" 8-bit")), time(result.cpu),
+        {name, device, type.substr(0, type.find(" 8-bit")), time(result.opencv), time(result.cpu),
          (fell_back ? "† " : "") + time(result.umat), (result.npp_is_peer ? "" : "§ ") + time(result.npp),
          time_text(tuned), time(result.copy), figure_text(tuned / result.copy.ms(clock)), gain(result.cpu),
          gain(result.umat), result.umat ? ratio_text(result.best_peer_ms(clock).value() / tuned) : "",
@@ -120,7 +121,7 @@ class FilterTable {
 
   void add(const std::string& device, const Means& means) {
     table_.rows.push_back({fmt::format("geometric mean of {}", means.filters), device, "", "", "", "", "", "",
-                           "", ratio_text(means.over_cpu), ratio_text(means.over_umat),
+                           "", "", ratio_text(means.over_cpu), ratio_text(means.over_umat),
                            ratio_text(means.over_best_peer), ""});
   }
 
@@ -181,20 +182,49 @@ TextTable sweep_table(Suites suites, const std::vector<cv::Size>& sizes) {
   TextTable table{"Speed-up of tuned over the CPU, with transfers", {{"", ""}}};
   for (const cv::Size size : sizes) table.rows.front().push_back(">" + size_text(size));
   table.rows.front().emplace_back("OpenCL wins from");
+  const auto add_row = [&](std::string name, const SuiteResult& suite, const auto& ratio_at,
+                           std::string last = "") {
+    Row& row = table.rows.emplace_back(Row{std::move(name), label_among(suites, suite)});
+    for (const cv::Size size : sizes) {
+      const std::optional<double> ratio = ratio_at(size);
+      row.push_back(ratio ? ratio_text(ratio) : "");
+    }
+    row.push_back(std::move(last));
+  };
+  const std::string over_stock = "  over stock OpenCV";
+  bool any_own_loops = false;
   for (std::size_t filter = 0; filter < suites.front().filters.size(); ++filter) {
     for (const SuiteResult& suite : suites) {
       const std::vector<FilterResult>& sweep = suite.filters[filter];
       if (!sweep.front().cpu) continue;
-      Row row{sweep.front().filter.chain, label_among(suites, suite)};
-      for (const cv::Size size : sizes) {
-        const auto found =
-            std::ranges::find(sweep, size, [](const FilterResult& result) { return result.input.size(); });
-        row.push_back(found == sweep.end() ? "" : ratio_text(speedup_with_transfers(*found, found->tuned)));
-      }
+      const auto ratios = [&sweep](auto ratio_of) {
+        return [&sweep, ratio_of](cv::Size size) {
+          const auto found =
+              std::ranges::find(sweep, size, [](const FilterResult& result) { return result.input.size(); });
+          return found == sweep.end() ? std::nullopt : ratio_of(*found);
+        };
+      };
       const std::optional<cv::Size> from = wins_from(sweep);
-      row.push_back(from ? size_text(*from) : "none of these");
-      table.rows.push_back(std::move(row));
+      add_row(sweep.front().filter.chain, suite,
+              ratios([](const FilterResult& result) { return speedup_with_transfers(result, result.tuned); }),
+              from ? size_text(*from) : "none of these");
+      if (!sweep.front().opencv) continue;
+      add_row(over_stock, suite, ratios(speedup_over_opencv));
+      any_own_loops |= sweep.front().filter.in_means;
     }
+  }
+  for (const SuiteResult& suite : suites) {
+    const auto means = [&suite](double Means::*which) {
+      return [&suite, which](cv::Size size) {
+        const std::optional<Means> found = means_of(suite.at(size), suite.clock);
+        return found ? std::optional(*found.*which) : std::nullopt;
+      };
+    };
+    const std::optional<Means> largest = means_of(suite.at(suite.sizes.back()), suite.clock);
+    if (!largest) continue;
+    add_row(fmt::format("geometric mean of {}", largest->filters), suite,
+            means(&Means::over_cpu_with_transfers));
+    if (any_own_loops) add_row(over_stock, suite, means(&Means::over_opencv_with_transfers));
   }
   drop_empty_columns(table);
   return table;
