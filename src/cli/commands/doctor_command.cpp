@@ -14,10 +14,9 @@
 namespace cvocl::cli {
 namespace {
 
-using tools::FilterCheck;
 using tools::Finding;
 using tools::Json;
-using Status = FilterCheck::Status;
+using Status = tools::CheckResult::Status;
 
 constexpr std::array kLevelNames{"ok", "note", "problem"};
 // Starting a driver takes a second or two. Only compiling takes long.
@@ -37,17 +36,54 @@ std::string entry_text(Finding::Level level, const std::string& text, const std:
   return lines;
 }
 
-std::string checks_text(const std::vector<FilterCheck>& checks, bool verbose) {
-  std::string text;
-  for (const FilterCheck& check : checks) {
-    const bool right = check.status == Status::right;
-    if (check.status == Status::skipped || (right && !verbose)) continue;
-    const std::string what = check.status == Status::wrong_pixels ? "wrong pixels, " : "";
-    text += entry_text(right ? Finding::Level::fine : Finding::Level::problem,
-                       check.stage + ": " + what + check.detail);
+/// One line of a device's report.
+struct CheckLine {
+  std::string chain;
+  tools::CheckResult result;
+  /// None for what is no chain.
+  std::optional<tools::Check> check;
+};
+
+std::vector<CheckLine> check_lines(const tools::DeviceReport& report, const std::vector<tools::Subject>& subjects) {
+  std::vector<CheckLine> lines;
+  for (const auto& [check, result] : report.checks) {
+    const tools::Subject& subject = subjects[check.subject];
+    lines.push_back({subject.name, result, subject.own_check ? std::nullopt : std::optional(check)});
   }
-  const auto right = std::ranges::count(checks, Status::right, &FilterCheck::status);
-  const auto skipped = std::ranges::count(checks, Status::skipped, &FilterCheck::status);
+  if (report.fault) lines.push_back({"opening and closing the device", *report.fault});
+  return lines;
+}
+
+/// "clahe on 601x211 RGBA 16-bit, batch"
+std::string title_of(const CheckLine& line) {
+  if (!line.check) return line.chain;
+  const std::string title = line.chain + " on " + to_string(line.check->shape);
+  if (line.check->form == tools::Check::Form::single) return title;
+  return fmt::format("{}, {}", title, tools::to_string(line.check->form));
+}
+
+Json json_of_line(const CheckLine& line) {
+  const auto& [chain, result, check] = line;
+  return {{"chain", chain},
+          {"status", tools::to_string(result.status)},
+          {"detail", result.detail},
+          {"image", check ? Json(to_string(check->shape)) : Json()},
+          {"form", check ? Json(tools::to_string(check->form)) : Json()},
+          {"kernels", check ? Json(check->kernels) : Json::array()}};
+}
+
+std::string checks_text(const std::vector<CheckLine>& checks, bool verbose) {
+  const auto status_of = [](const CheckLine& line) { return line.result.status; };
+  std::string text;
+  for (const CheckLine& line : checks) {
+    const bool right = status_of(line) == Status::right;
+    if (status_of(line) == Status::skipped || (right && !verbose)) continue;
+    const std::string what = status_of(line) == Status::wrong_pixels ? "wrong pixels, " : "";
+    text += entry_text(right ? Finding::Level::fine : Finding::Level::problem,
+                       title_of(line) + ": " + what + line.result.detail);
+  }
+  const auto right = std::ranges::count(checks, Status::right, status_of);
+  const auto skipped = std::ranges::count(checks, Status::skipped, status_of);
   const bool all = right == std::ssize(checks);
   return text +
          entry_text(all ? Finding::Level::fine : Finding::Level::problem,
@@ -60,9 +96,12 @@ std::string checks_text(const std::vector<FilterCheck>& checks, bool verbose) {
 
 class Doctor {
  public:
-  explicit Doctor(const Options& options) : options_(options), chains_(options.inputs) {
-    for (const std::string& chain : chains_) parse_chain(chain);
-    if (chains_.empty() && !options.no_check) chains_ = tools::every_check(folder_.emplace().path());
+  explicit Doctor(const Options& options) : options_(options) {
+    for (const std::string& chain : options.inputs) {
+      parse_chain(chain);
+      subjects_.push_back({chain});
+    }
+    if (subjects_.empty() && !options.no_check) subjects_ = tools::every_subject(folder_.emplace().path());
   }
 
   ExitStatus run() {
@@ -134,20 +173,20 @@ class Doctor {
     if (options_.no_check) return;
 
     ActivityBar bar(!options_.quiet);
-    const std::vector<FilterCheck> checks = self_check.check(index, chains_, stored_tuning, bar.part());
+    const std::vector<CheckLine> checks =
+        check_lines(self_check.check(index, subjects_, stored_tuning, bar.part()), subjects_);
     bar.erase();
     say(checks_text(checks, options_.verbose));
-    for (const FilterCheck& check : checks) {
-      document_["devices"].back()["checks"].push_back(
-          {{"chain", check.stage}, {"status", tools::to_string(check.status)}, {"detail", check.detail}});
-      if (check.status == Status::right) continue;
-      status_ = std::max(status_, check.status == Status::wrong_pixels ? ExitStatus::wrong_pixels
-                                                                       : ExitStatus::device_unavailable);
+    for (const CheckLine& line : checks) {
+      document_["devices"].back()["checks"].push_back(json_of_line(line));
+      if (line.result.status == Status::right) continue;
+      status_ = std::max(status_, line.result.status == Status::wrong_pixels ? ExitStatus::wrong_pixels
+                                                                             : ExitStatus::device_unavailable);
     }
   }
 
   const Options& options_;
-  std::vector<std::string> chains_;
+  std::vector<tools::Subject> subjects_;
   std::optional<tools::TemporaryFolder> folder_;
   Json document_;
   ExitStatus status_ = ExitStatus::done;

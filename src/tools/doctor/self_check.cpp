@@ -1,83 +1,116 @@
 #include "tools/doctor/self_check.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
-#include <fstream>
+#include <optional>
 
-#include "codecs/codec_check.hpp"
 #include "core/error.hpp"
-#include "core/test_picture.hpp"
-#include "filters/registry.hpp"
 #include "ocl/device.hpp"
+#include "runtime/host.hpp"
 #include "tools/doctor/child_process.hpp"
-#include "tools/parity.hpp"
-#include "tools/wording.hpp"
 
 namespace cvocl::tools {
 namespace {
 
-using Status = FilterCheck::Status;
+using Status = CheckResult::Status;
 
 // A driver that keeps crashing has said enough.
 constexpr int kMostCrashes = 3;
-constexpr const char* kCodecCheck = "the JPEG codec";
+/// What a process may take of the host's memory while it compiles, and of a GPU's for its context.
+constexpr std::uint64_t kBytesOfProcess = std::uint64_t{1} << 30;
+constexpr std::uint64_t kMostProcesses = 8;
 
-FilterCheck check_jpeg(ocl::Device& device) {
-  const Target target = target_of(device.info());
-  ocl::TripSite site(device);
-  const OnDevice here = [&](const auto& work) { work(site); };
-  ocl::ProgramTrials trials(here);
-  const auto fault = check_codec(DeviceCodec(target, trials), target, here);
-  if (!fault) return {kCodecCheck, Status::right, "the same as libjpeg"};
-  return {kCodecCheck, Status::failed, *fault + ", so JPEG stays on the CPU"};
+ocl::DeviceInfo device_at(int index) {
+  return ocl::select_devices(std::to_string(index)).front();
 }
 
-FilterCheck check_chain(ocl::Device& device, const PlanOptions& options, const std::string& chain) {
-  // Prime sides, and wide enough for several work-groups.
-  static const cv::Mat kPicture = test_picture({.width = 601, .height = 211, .channels = 3});
-  try {
-    const SharedGraph graph = graph_to_measure(parse_chain(chain), Shape::of(kPicture));
-    const Ports tuned =
-        run_once(Backend::tuned, graph, ports_for(*graph, {kPicture}), &device, options).ports;
-    const Parity parity = check_parity(graph, tuned, device, options);
-    if (!parity.wrong_columns.empty()) return {chain, Status::wrong_pixels, parity.wrong_columns.front()};
-    Difference worst;
-    for (const std::optional<Difference>& stage : parity.nodes) {
-      if (stage && stage->max_levels > worst.max_levels) worst = *stage;
-    }
-    return {chain, parity.holds() ? Status::right : Status::wrong_pixels,
-            parity.fusion_is_exact ? difference_text(worst) : "fused stages differ from separate ones"};
-  } catch (const std::exception& error) {
-    return {chain, Status::failed, error.what()};
+CheckResult result_of_end(const Isolated& outcome) {
+  return {outcome.end == Isolated::End::hung ? Status::hung : Status::crashed, "the driver " + outcome.how};
+}
+
+/// What only a process with the driver can work out.
+struct Agenda {
+  std::vector<FinishedCheck> checks;
+  Tuning tuning;
+  std::uint64_t device_memory = 0;
+};
+
+Json json_of_agenda(const std::vector<Check>& checks, const Tuning& tuning, const ocl::DeviceInfo& device) {
+  Json agenda{{"checks", Json::array()}, {"tuning", Json::object()}, {"memory", device.global_memory}};
+  for (const auto& [subject, shape, form, fused, kernels] : checks)
+    agenda["checks"].push_back(
+        {subject, shape.width, shape.height, shape.channels, shape.depth, form, fused, kernels});
+  for (const auto& [key, tiling] : tuning)
+    agenda["tuning"][key] = {tiling.span, tiling.rows, tiling.group_x, tiling.group_y};
+  return agenda;
+}
+
+Agenda agenda_of(const Json& json) {
+  Agenda agenda{.device_memory = json["memory"]};
+  for (const Json& c : json["checks"])
+    agenda.checks.push_back({{c[0], {c[1], c[2], c[3], c[4]}, c[5], c[6], c[7].get<std::set<std::string>>()}});
+  for (const auto& entry : json["tuning"].items()) {
+    const Json& tiling = entry.value();
+    agenda.tuning[entry.key()] = {tiling[0], tiling[1], tiling[2], tiling[3]};
   }
+  return agenda;
 }
+
+/// Hands the checks to the processes in order, and takes their results.
+class Dispatcher {
+ public:
+  Dispatcher(std::vector<FinishedCheck>& checks, const std::vector<Subject>& subjects, int places,
+             const Progress& progress)
+      : checks_(checks), subjects_(subjects), progress_(progress), running_(places) {}
+
+  /// A process first sends nothing, or why it cannot open the device. An index past the end dismisses it.
+  std::size_t answer(int place, const std::string& line) {
+    std::optional<std::size_t>& running = running_[place];
+    if (running) {
+      const Json result = Json::parse(line);
+      checks_[*running].result = {result[0], result[1]};
+      running.reset();
+    } else if (!line.empty()) {
+      refusal_ = Json::parse(line);
+      return checks_.size();
+    }
+    while (next_ < checks_.size() && crashed_.contains(checks_[next_].check.subject)) ++next_;
+    if (next_ == checks_.size()) return next_;
+    if (progress_) progress_(subjects_[checks_[next_].check.subject].name, 1.0 * next_ / checks_.size());
+    running = next_;
+    return next_++;
+  }
+
+  bool ended(int place, const Isolated& outcome) {
+    if (outcome.end == Isolated::End::finished) return false;
+    if (const std::optional<std::size_t> running = std::exchange(running_[place], std::nullopt)) {
+      checks_[*running].result = result_of_end(outcome);
+      crashed_.insert(checks_[*running].check.subject);
+    } else {
+      outside_checks_ = result_of_end(outcome);
+    }
+    if (++crashes_ >= kMostCrashes || outcome.end == Isolated::End::hung) next_ = checks_.size();
+    return next_ < checks_.size();
+  }
+
+  /// A device may admit one process only, so a refusal counts only if all got it.
+  [[nodiscard]] std::optional<CheckResult> fault_outside_checks() const {
+    if (refusal_.empty() || checks_.front().result.status != Status::skipped) return outside_checks_;
+    return CheckResult{Status::failed, refusal_};
+  }
+
+ private:
+  std::vector<FinishedCheck>& checks_;
+  const std::vector<Subject>& subjects_;
+  const Progress& progress_;
+  std::vector<std::optional<std::size_t>> running_;
+  std::size_t next_ = 0;
+  int crashes_ = 0;
+  std::set<std::size_t> crashed_;
+  std::string refusal_;
+  std::optional<CheckResult> outside_checks_;
+};
 
 }  // namespace
-
-std::string_view to_string(Status status) {
-  static constexpr std::array kNames{"right", "wrong pixels", "failed", "crashed", "hung", "skipped"};
-  return kNames.at(static_cast<std::size_t>(status));
-}
-
-std::vector<std::string> every_check(const std::filesystem::path& folder) {
-  std::vector<std::string> chains;
-  for (const Filter& filter : builtin_filters()) {
-    if (filter.name != "lut" && filter.name != "undistort")
-      std::ranges::copy(filter.examples, std::back_inserter(chains));
-  }
-  const std::string cube = folder / "check.cube";
-  std::ofstream(cube)
-      << "LUT_3D_SIZE 2\n.1 0 .2\n.9 .1 0\n0 .8 .3\n1 1 0\n.2 0 1\n.7 .2 .9\n0 1 .8\n1 .9 1\n";
-  chains.push_back("lut:" + escape_for_chain(cube));
-  const std::string lens = folder / "check.yml";
-  std::ofstream(lens) << "K: [90, 0, 60, 0, 90, 40, 0, 0, 1]\nD: [-0.2, 0.05, 0.01, 0, 0]\n";
-  chains.push_back("undistort:" + escape_for_chain(lens));
-  chains.emplace_back("gray,blur:size=5,sobel,threshold:60");
-  chains.emplace_back(kCodecCheck);
-  return chains;
-}
 
 Inventory SelfCheck::inventory(const std::string& request) const {
   const auto list = [&](const Send& send) {
@@ -108,45 +141,41 @@ Inventory SelfCheck::inventory(const std::string& request) const {
   return inventory;
 }
 
-std::vector<FilterCheck> SelfCheck::check(int device_index, const std::vector<std::string>& chains,
-                                          const std::function<Tuning(const ocl::DeviceInfo&)>& tuning_for,
-                                          const Progress& progress) const {
-  std::vector<FilterCheck> checks;
-  const auto check_the_rest = [&](const Send& send) {
+DeviceReport SelfCheck::check(int device_index, const std::vector<Subject>& subjects,
+                              const std::function<Tuning(const ocl::DeviceInfo&)>& tuning_for,
+                              const Progress& progress) const {
+  const auto choose = [&](const Send& send) {
     drivers.apply();
-    const auto report = [&](const FilterCheck& check) {
-      send(json_text({static_cast<int>(check.status), check.detail}));
-    };
+    const ocl::DeviceInfo device = device_at(device_index);
+    send(json_text(json_of_agenda(choose_checks(subjects, target_of(device)), tuning_for(device), device)));
+  };
+  Agenda agenda;
+  if (progress) progress("choosing the checks", 0);
+  const Isolated chosen = run_isolated(
+      choose, [&](const std::string& line) { agenda = agenda_of(Json::parse(line)); }, patience_seconds);
+  if (chosen.end != Isolated::End::finished) return {{}, result_of_end(chosen)};
+
+  const auto work = [&](const Ask& ask) {
+    drivers.apply();
     try {
-      ocl::Device device(ocl::select_devices(std::to_string(device_index)).front());
+      ocl::Device device(device_at(device_index));
       const ocl::Binding binding(device);
-      const PlanOptions options{.tuning = tuning_for(device.info())};
-      for (std::size_t i = checks.size(); i < chains.size(); ++i)
-        report(chains[i] == kCodecCheck ? check_jpeg(device) : check_chain(device, options, chains[i]));
+      for (std::size_t index = ask(""); index < agenda.checks.size();) {
+        const Check& check = agenda.checks[index].check;
+        const CheckResult result = run_check(subjects[check.subject], check, device, agenda.tuning);
+        index = ask(json_text({result.status, result.detail}));
+      }
     } catch (const DeviceError& error) {
-      report({.status = Status::failed, .detail = error.what()});
+      ask(json_text(error.what()));
     }
   };
-  const auto show_next = [&] {
-    if (progress && checks.size() < chains.size())
-      progress(chains[checks.size()], 1.0 * checks.size() / chains.size());
-  };
-  const auto receive = [&](const std::string& line) {
-    const Json answer = Json::parse(line);
-    checks.push_back({chains.at(checks.size()), static_cast<Status>(answer[0].get<int>()), answer[1]});
-    show_next();
-  };
-  for (int crashes = 0; crashes < kMostCrashes && checks.size() < chains.size(); ++crashes) {
-    show_next();
-    const Isolated outcome = run_isolated(check_the_rest, receive, patience_seconds);
-    if (outcome.end == Isolated::End::finished) break;
-    const bool hung = outcome.end == Isolated::End::hung;
-    checks.push_back({checks.size() < chains.size() ? chains[checks.size()] : "closing the device",
-                      hung ? Status::hung : Status::crashed, "the driver " + outcome.how});
-    if (hung) break;
-  }
-  while (checks.size() < chains.size()) checks.push_back({chains[checks.size()]});
-  return checks;
+  const std::uint64_t room = std::min<std::uint64_t>(usable_memory(), agenda.device_memory) / kBytesOfProcess;
+  const int places = static_cast<int>(std::min<std::uint64_t>(
+      {std::uint64_t(usable_cores()), agenda.checks.size(), std::max<std::uint64_t>(room, 1), kMostProcesses}));
+  Dispatcher dispatcher(agenda.checks, subjects, places, progress);
+  run_side_by_side({places, patience_seconds, work, std::bind_front(&Dispatcher::answer, &dispatcher),
+                    std::bind_front(&Dispatcher::ended, &dispatcher)});
+  return {agenda.checks, dispatcher.fault_outside_checks()};
 }
 
 }  // namespace cvocl::tools

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/chain.hpp"
-#include "plan/plan.hpp"
+#include "tools/doctor/checks.hpp"
 #include "tools/doctor/setup.hpp"
 #include "tools/json.hpp"
 #include "tools/sampling.hpp"
@@ -23,20 +22,16 @@ struct Inventory {
   std::string failure;
 };
 
-struct FilterCheck {
-  enum class Status { right, wrong_pixels, failed, crashed, hung, skipped };
-
-  std::string stage;
-  Status status = Status::skipped;
-  /// The difference, the error, or how the driver ended.
-  std::string detail;
+struct FinishedCheck {
+  Check check;
+  CheckResult result;
 };
 
-std::string_view to_string(FilterCheck::Status status);
-
-/// Every example of every filter, a chain that fuses, and the JPEG codec. The files that `lut` and
-/// `undistort` need are written to `folder`.
-std::vector<std::string> every_check(const std::filesystem::path& folder);
+struct DeviceReport {
+  std::vector<FinishedCheck> checks;
+  /// A failure to open or to close the device.
+  std::optional<CheckResult> fault;
+};
 
 struct SelfCheck {
   const SoundDriversOnly& drivers;
@@ -44,9 +39,10 @@ struct SelfCheck {
 
   /// `request` is as for ocl::select_devices.
   [[nodiscard]] Inventory inventory(const std::string& request) const;
-  /// Runs each chain on the tuned backend and on the CPU. After a crash it goes on with the next.
-  [[nodiscard]] std::vector<FilterCheck> check(
-      int device_index, const std::vector<std::string>& chains,
+  /// Runs what choose_checks picks, in a process for each core. After a crash it goes on with the other
+  /// subjects.
+  [[nodiscard]] DeviceReport check(
+      int device_index, const std::vector<Subject>& subjects,
       const std::function<Tuning(const ocl::DeviceInfo&)>& tuning_for, const Progress& progress) const;
 };
 
