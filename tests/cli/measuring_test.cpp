@@ -384,8 +384,21 @@ TEST(Doctor, GoesOnAfterACrashInAKernel) {
 }
 
 TEST(Doctor, WrongPixelsAreStatus4) {
-  expect_run({"doctor", "sobel"}, 0, "1 of 1 checks agree");
-  expect_run({"doctor", "sobel"}, 4, "sobel: wrong pixels", kWrongDriver);
+  expect_run({"doctor", "sobel"}, 0, "4 of 4 checks agree");
+  expect_run({"doctor", "sobel"}, 4, "sobel on 601x211 RGB 8-bit: wrong pixels", kWrongDriver);
+}
+
+TEST(Doctor, FindsAFaultThatOnlyDeepImagesHave) {
+  // An 8-bit tile of this size adds to each of its counts once, and a deep one does so for each pixel.
+  Launch launch = kWrongDriver;
+  launch.environment["POCL_EXTRA_BUILD_FLAGS"] = "-D_cl_atomic_add=_cl_atomic_xchg";
+  std::map<std::string, std::string> statuses;
+  const json report = json_from({"doctor", "clahe:clip=0"}, launch, 4);
+  for (const json& check : report["devices"][0]["checks"]) {
+    if (check["form"] == "single") statuses[check["image"]] = check["status"];
+  }
+  EXPECT_EQ(statuses["601x211 RGB 8-bit"], "right");
+  EXPECT_EQ(statuses["601x211 RGBA 16-bit"], "wrong pixels");
 }
 
 }  // namespace

@@ -20,8 +20,9 @@ bool is_reached_otherwise(const std::string& file) {
   };
   const bool has_own_check = is_in({"jpeg/", "video/", "long_loop.cl"});
   const bool is_included = is_in({"lib/"});
-  const bool is_no_filter = is_in({"bench/", "user/", "copy_rows.cl", "gather.cl", "gather_strided.cl"});
-  return has_own_check || is_included || is_no_filter;
+  const bool is_no_filter = is_in({"bench/", "user/"});
+  const bool only_copies = is_in({"copy_rows.cl", "gather.cl", "gather_strided.cl", "interleave.cl"});
+  return has_own_check || is_included || is_no_filter || only_copies;
 }
 
 TEST(DoctorsChecks, ReachEveryKernelOfEveryFilter) {
@@ -52,11 +53,11 @@ std::vector<std::string> chosen_for(const std::vector<Subject>& subjects) {
 }
 
 TEST(DoctorsChecks, HaveEveryDepthAndFormAndStartWithEachChain) {
-  EXPECT_THAT(chosen_for({{"invert"}, {"gamma:2"}}),
-              testing::ElementsAre("invert RGB 8-bit single", "gamma:2 RGB 8-bit single",
-                                   "invert RGBA 16-bit single", "gamma:2 RGBA 16-bit single",
-                                   "invert gray float single", "gamma:2 gray float single",
-                                   "invert RGB 8-bit batch"));
+  EXPECT_THAT(
+      chosen_for({{"invert"}, {"gamma:2"}}),
+      testing::ElementsAre("invert RGB 8-bit single", "gamma:2 RGB 8-bit single", "invert RGBA 16-bit single",
+                           "gamma:2 RGBA 16-bit single", "invert gray float single",
+                           "gamma:2 gray float single", "invert RGB 8-bit batch"));
   EXPECT_THAT(chosen_for({{"motion"}}), testing::Contains("motion RGBA 16-bit later frame"));
 }
 

@@ -44,7 +44,8 @@ struct CheckLine {
   std::optional<tools::Check> check;
 };
 
-std::vector<CheckLine> check_lines(const tools::DeviceReport& report, const std::vector<tools::Subject>& subjects) {
+std::vector<CheckLine> check_lines(const tools::DeviceReport& report,
+                                   const std::vector<tools::Subject>& subjects) {
   std::vector<CheckLine> lines;
   for (const auto& [check, result] : report.checks) {
     const tools::Subject& subject = subjects[check.subject];
@@ -180,8 +181,9 @@ class Doctor {
     for (const CheckLine& line : checks) {
       document_["devices"].back()["checks"].push_back(json_of_line(line));
       if (line.result.status == Status::right) continue;
-      status_ = std::max(status_, line.result.status == Status::wrong_pixels ? ExitStatus::wrong_pixels
-                                                                             : ExitStatus::device_unavailable);
+      status_ =
+          std::max(status_, line.result.status == Status::wrong_pixels ? ExitStatus::wrong_pixels
+                                                                       : ExitStatus::device_unavailable);
     }
   }
 

@@ -6,6 +6,7 @@
 #include "codecs/batch.hpp"
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
+#include "io/still/metadata/stated_colour.hpp"
 #include "ocl/device.hpp"
 #include "runtime/history.hpp"
 #include "runtime/surveys.hpp"
@@ -40,6 +41,16 @@ const cv::Mat& checked_picture(const Shape& shape, unsigned seed = 1) {
   cv::Mat& picture = pictures[{shape.cv_type(), seed}];
   if (picture.empty()) picture = test_picture(shape, seed);
   return picture;
+}
+
+/// The picture counts as Adobe RGB, so that `srgb` has something to do.
+SharedGraph checked_graph(const ParsedChain& chain, const Shape& shape) {
+  SharedGraph graph = graph_to_measure(chain, shape);
+  if (std::ranges::none_of(chain, [](const Link& link) { return link.filter.reads_profile; })) return graph;
+  Descriptions descriptions;
+  StatedColour::adobe_rgb().describe(descriptions);
+  return std::make_shared<const Graph>(
+      bind_graph(graph->wiring, shape, {}, Phase::first_frame, {.profile = descriptions.profile}));
 }
 
 SharedGraph surveyed_graph(const SharedGraph& graph) {
@@ -82,7 +93,7 @@ class CheckChooser {
   bool examine(Check& check, bool is_main_type) {
     ParsedChain& chain = chains_[check.subject];
     if (chain.empty()) chain = parse_chain(subjects_[check.subject].name);
-    const SharedGraph unsurveyed = graph_to_measure(chain, check.shape);
+    const SharedGraph unsurveyed = checked_graph(chain, check.shape);
     // With nothing to compare, one type shows that it runs.
     if (!unsurveyed->runs_on_cpu()) return false;
     const SharedGraph graph = surveyed_graph(unsurveyed);
@@ -101,7 +112,10 @@ class CheckChooser {
     for (const Pass& pass : plan.passes) {
       passes.insert(note(pass.kernel.name, pass.kernel.sources, pass.kernel_input.depth));
       for (const auto* points : {&pass.before, &pass.after}) {
-        for (const FusedPoint& point : *points) note("", {point.step.source}, point.input.depth);
+        for (const FusedPoint& point : *points) {
+          note("", {point.step.source}, point.input.depth);
+          note("", point.step.preamble, point.input.depth);
+        }
       }
     }
     if (!is_wanted) return false;
@@ -178,7 +192,8 @@ CheckResult check_batch(const SharedGraph& graph, ocl::Device& device, const Pla
   constexpr int kUnusedQuality = 90;
   ocl::TripSite site(device);
   ocl::Trip trip(nullptr, 0);
-  run_batch(items, DeviceCodec(target), kUnusedQuality, trip, [&](const auto& work) { work(site); }, compare);
+  run_batch(
+      items, DeviceCodec(target), kUnusedQuality, trip, [&](const auto& work) { work(site); }, compare);
   if (agreeing == items.size()) return {CheckResult::Status::right, "the same as one image at a time"};
   return {CheckResult::Status::wrong_pixels, "a batch differs from one image at a time"};
 }
@@ -203,7 +218,7 @@ CheckResult run_check(const Subject& subject, const Check& check, ocl::Device& d
   const PlanOptions options{.fuse = check.fused, .tuning = tuning};
   try {
     if (subject.own_check) return subject.own_check(device, options);
-    const SharedGraph graph = surveyed_graph(graph_to_measure(parse_chain(subject.name), check.shape));
+    const SharedGraph graph = surveyed_graph(checked_graph(parse_chain(subject.name), check.shape));
     if (check.form == Check::Form::batch) return check_batch(graph, device, options);
     if (check.form == Check::Form::later_frame) return check_second_frame(graph, device, options);
     return against_cpu(graph, ports_for(*graph, {checked_picture(check.shape)}), device, options);

@@ -47,7 +47,8 @@ Json json_of_agenda(const std::vector<Check>& checks, const Tuning& tuning, cons
 Agenda agenda_of(const Json& json) {
   Agenda agenda{.device_memory = json["memory"]};
   for (const Json& c : json["checks"])
-    agenda.checks.push_back({{c[0], {c[1], c[2], c[3], c[4]}, c[5], c[6], c[7].get<std::set<std::string>>()}});
+    agenda.checks.push_back(
+        {{c[0], {c[1], c[2], c[3], c[4]}, c[5], c[6], c[7].get<std::set<std::string>>()}});
   for (const auto& entry : json["tuning"].items()) {
     const Json& tiling = entry.value();
     agenda.tuning[entry.key()] = {tiling[0], tiling[1], tiling[2], tiling[3]};
@@ -170,8 +171,9 @@ DeviceReport SelfCheck::check(int device_index, const std::vector<Subject>& subj
     }
   };
   const std::uint64_t room = std::min<std::uint64_t>(usable_memory(), agenda.device_memory) / kBytesOfProcess;
-  const int places = static_cast<int>(std::min<std::uint64_t>(
-      {std::uint64_t(usable_cores()), agenda.checks.size(), std::max<std::uint64_t>(room, 1), kMostProcesses}));
+  const int places =
+      static_cast<int>(std::min<std::uint64_t>({std::uint64_t(usable_cores()), agenda.checks.size(),
+                                                std::max<std::uint64_t>(room, 1), kMostProcesses}));
   Dispatcher dispatcher(agenda.checks, subjects, places, progress);
   run_side_by_side({places, patience_seconds, work, std::bind_front(&Dispatcher::answer, &dispatcher),
                     std::bind_front(&Dispatcher::ended, &dispatcher)});

@@ -41,9 +41,9 @@ struct SelfCheck {
   [[nodiscard]] Inventory inventory(const std::string& request) const;
   /// Runs what choose_checks picks, in a process for each core. After a crash it goes on with the other
   /// subjects.
-  [[nodiscard]] DeviceReport check(
-      int device_index, const std::vector<Subject>& subjects,
-      const std::function<Tuning(const ocl::DeviceInfo&)>& tuning_for, const Progress& progress) const;
+  [[nodiscard]] DeviceReport check(int device_index, const std::vector<Subject>& subjects,
+                                   const std::function<Tuning(const ocl::DeviceInfo&)>& tuning_for,
+                                   const Progress& progress) const;
 };
 
 }  // namespace cvocl::tools

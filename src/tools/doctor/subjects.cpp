@@ -78,6 +78,9 @@ std::vector<Subject> every_subject(const std::filesystem::path& folder) {
   add_example("lut:" +
               written(folder / "cube.cube",
                       "LUT_3D_SIZE 2\n.1 0 .2\n.9 .1 0\n0 .8 .3\n1 1 0\n.2 0 1\n.7 .2 .9\n0 1 .8\n1 .9 1\n"));
+  for (const char* chain : {"threshold:100,label,colormap", "threshold:100,label,objects:of=@in",
+                            "resize:0.5:light=linear", "project:max", "project:min", "project:mean"})
+    add_example(chain);
   add_example("lut:" + written(folder / "curves.cube", "LUT_1D_SIZE 3\n.1 0 .2\n.3 .6 .5\n1 .9 1\n"));
   add_example("undistort:" + written(folder / "lens.yml",
                                      "K: [90, 0, 60, 0, 90, 40, 0, 0, 1]\nD: [-0.2, 0.05, 0.01, 0, 0]\n"));
