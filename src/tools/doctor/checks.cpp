@@ -58,6 +58,12 @@ SharedGraph surveyed_graph(const SharedGraph& graph) {
   return surveyed_on_cpu(graph, ports_for(*graph, {checked_picture(graph->input())}).inputs);
 }
 
+/// For programs that will not run, and so need not be compiled.
+ocl::ProgramTrials& no_trials() {
+  static ocl::ProgramTrials trials([](const auto& /*work*/) {});
+  return trials;
+}
+
 class CheckChooser {
  public:
   CheckChooser(const std::vector<Subject>& subjects, const Target& target)
@@ -123,7 +129,7 @@ class CheckChooser {
     if (!graph->wiring->carried.empty()) {
       last_.emplace_back(check).form = Check::Form::later_frame;
     } else if (graph == unsurveyed && !std::ranges::includes(batched_, passes) &&
-               BatchPlan::make(graph, target_, {.fuse = check.fused})) {
+               BatchPlan::make(graph, target_, {.fuse = check.fused}, no_trials())) {
       batched_.merge(passes);
       last_.emplace_back(check).form = Check::Form::batch;
     }
@@ -172,7 +178,10 @@ CheckResult check_second_frame(const SharedGraph& first, ocl::Device& device, co
 
 CheckResult check_batch(const SharedGraph& graph, ocl::Device& device, const PlanOptions& options) {
   const Target target = target_of(device.info());
-  const auto plan = BatchPlan::make(graph, target, options);
+  ocl::TripSite site(device);
+  const OnDevice here = [&](const auto& work) { work(site); };
+  ocl::ProgramTrials trials(here);
+  const auto plan = BatchPlan::make(graph, target, options, trials);
   std::vector<BatchItem> items;
   std::vector<Ports> alone;
   for (const unsigned seed : {1, 2}) {
@@ -190,10 +199,8 @@ CheckResult check_batch(const SharedGraph& graph, ocl::Device& device, const Pla
     agreeing += same_results(*graph, batched, alone[index]) ? 1 : 0;
   };
   constexpr int kUnusedQuality = 90;
-  ocl::TripSite site(device);
   ocl::Trip trip(nullptr, 0);
-  run_batch(
-      items, DeviceCodec(target), kUnusedQuality, trip, [&](const auto& work) { work(site); }, compare);
+  run_batch(items, DeviceCodec(target, no_trials()), kUnusedQuality, trip, here, compare);
   if (agreeing == items.size()) return {CheckResult::Status::right, "the same as one image at a time"};
   return {CheckResult::Status::wrong_pixels, "a batch differs from one image at a time"};
 }

@@ -20,7 +20,9 @@ namespace {
 CheckResult check_jpeg(ocl::Device& device, const PlanOptions& /*options*/) {
   const Target target = target_of(device.info());
   ocl::TripSite site(device);
-  const auto fault = check_codec(DeviceCodec(target), target, [&](const auto& work) { work(site); });
+  const OnDevice here = [&](const auto& work) { work(site); };
+  ocl::ProgramTrials trials(here);
+  const auto fault = check_codec(DeviceCodec(target, trials), target, here);
   if (!fault) return {CheckResult::Status::right, "the same as libjpeg"};
   return {CheckResult::Status::failed, *fault + ", so JPEG stays on the CPU"};
 }
