@@ -120,7 +120,7 @@ std::string_view suffix_of_width(std::string_view width) {
 
 /// What a capital of BuiltinFamily::forms stands for.
 std::string type_for(char letter, std::string_view scalar, std::string_view width) {
-  const std::string n(suffix_of_width(width));
+  std::string n(suffix_of_width(width));
   const std::string sign = scalar.starts_with('u') ? "u" : "";
   const std::string integer(scalar == "float"    ? "int"
                             : scalar == "double" ? "long"

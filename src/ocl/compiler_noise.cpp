@@ -105,7 +105,7 @@ class StderrDetour {
   ~StderrDetour() {
     if (writer_ < 0) return;
     // The program may have pointed it elsewhere since.
-    if (inode_of_stderr() == pipe_) give_back_stderr();
+    if (inode_of_stderr() == pipe_) dup2(real_stderr, STDERR_FILENO);
     real_stderr = -1;
     close(writer_);
     // A child that was started meanwhile keeps the pipe open, and the reader goes on serving it.
@@ -137,7 +137,12 @@ std::shared_ptr<void> drop_compiler_counts() {
 }
 
 void give_back_stderr() noexcept {
-  if (const int real = real_stderr; real >= 0) dup2(real, STDERR_FILENO);
+  const int real = real_stderr;
+  if (real < 0) return;
+  // The driver's last words are still on their way. A signal handler cannot wait for the reader itself.
+  constexpr int kMilliseconds = 200;
+  poll(nullptr, 0, kMilliseconds);
+  dup2(real, STDERR_FILENO);
 }
 
 }  // namespace cvocl::ocl
