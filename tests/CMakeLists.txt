@@ -29,6 +29,12 @@ cvocl_add_tests(filters cvocl_tools)
 cvocl_add_tests(engine rapidcheck)
 # To hand OpenCV a binary of its kernels to keep, PoCL compiles each a second time. It has a cache of its own.
 set_tests_properties(filters engine PROPERTIES ENVIRONMENT OPENCV_OPENCL_CACHE_WRITE=0)
+# A CPU device runs these filters by lines, so their tiled kernels need a run of their own.
+set(tiled blur_*_d8 sobel_*_d8 median_*_d8 bilateral_*_d8 canny_*_d8 dilate_*_d8)
+list(TRANSFORM tiled PREPEND Limits/Alone.*/)
+string(JOIN ":" tiled ${tiled} Examples/Parity.*/resize_0_5_c3_d8 Examples/Parity.*/median_5_c3_d8 Canny.*)
+add_test(NAME filters_tiled COMMAND filters_tests --gtest_filter=${tiled} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(filters_tiled PROPERTIES ENVIRONMENT CVOCL_TEST_KERNELS=gpu)
 cvocl_add_tests(api cvocl::cvocl)
 # A call that waits where it must not hangs one of these tests.
 set_tests_properties(api PROPERTIES TIMEOUT 300)
@@ -56,6 +62,8 @@ endfunction()
 set(examples *_c3_d8 sobel* blur_size_5* blur_5* box_15* median_15* canny_50*_d8 equalize* resize*_d8 rotate*_d8)
 list(TRANSFORM examples PREPEND Examples/Parity.*/)
 cvocl_add_oclgrind_test(oclgrind filters ${examples} Box.*)
+cvocl_add_oclgrind_test(oclgrind_lines filters Lines/Seams.*)
+set_tests_properties(oclgrind_lines PROPERTIES ENVIRONMENT CVOCL_TEST_KERNELS=cpu)
 # Those left out take the simulator long and reach no other code.
 cvocl_add_oclgrind_test(oclgrind_user filters UserKernel.* SampleKernel.*-*InStrips *.Kuwahara *.RawKernelsRefuse*)
 cvocl_add_oclgrind_test(oclgrind_matmul tools Matmul.EveryKernelMultipliesOneBlock)

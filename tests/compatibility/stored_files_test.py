@@ -6,7 +6,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from replay import RELEASES, document_of, kernels_of, shell
+from replay import CVOCL, RELEASES, document_of, kernels_of, shell
+
+# The files tune tiled kernels, and PoCL runs some filters by lines unless it passes for a CPU with no vectors.
+TILED = f"LD_PRELOAD={CVOCL.parent / 'tests/libfake_limits.so'} FAKE_VECTOR_BYTES=1 cvocl"
 
 
 def timings_in(value):
@@ -44,10 +47,10 @@ class StoredFiles(unittest.TestCase):
             for kernel, chain in recorded["chains"].items():
                 with self.subTest(release=release.name, kernel=kernel):
                     job = f"{chain} test:332x212 --backend tuned"
-                    passes = document_of(f"cvocl explain {job}", self.folder)["passes"]
+                    passes = document_of(f"{TILED} explain {job}", self.folder)["passes"]
                     self.assertIn((kernel, True, tilings[kernel]),
                                   [(one["kernel"], one["tuned"], one["tiling"]) for one in passes])
-                    done = shell(f"cvocl {job} -o tuned.ppm && cvocl {job} --backend cpu -o cpu.ppm && "
+                    done = shell(f"{TILED} {job} -o tuned.ppm && cvocl {job} --backend cpu -o cpu.ppm && "
                                  "cmp tuned.ppm cpu.ppm", self.folder)
                     self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
             document_of("cvocl tune depth:16 --size 64x64 --budget 0.01 test:64x64:gray", self.folder)

@@ -7,6 +7,7 @@
 //   FAKE_KERNEL_GROUP_SIZE    a kernel's largest work-group
 //   FAKE_LOCAL_MEMORY         a device's bytes of local memory
 //   FAKE_LOCAL_RESERVE        what the driver adds to a kernel that takes any
+//   FAKE_VECTOR_BYTES         1 for a CPU to run the tiled kernels, since those by lines meet no limit
 //   FAKE_GPU                  1 for each platform's first device to pass for a GPU
 //   FAKE_LACK                 what that lacks: 1.2, compiler or endian; as an embedded one, int64, rounding
 //                             or none
@@ -131,6 +132,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
   if (status != CL_SUCCESS || value == nullptr) return status;
   if (what == CL_DEVICE_MAX_WORK_GROUP_SIZE) lower<std::size_t>(value, setting("FAKE_GROUP_SIZE"));
   if (what == CL_DEVICE_LOCAL_MEM_SIZE) lower<cl_ulong>(value, setting("FAKE_LOCAL_MEMORY"));
+  if (what == CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR) lower<cl_uint>(value, setting("FAKE_VECTOR_BYTES"));
   if (what == CL_DEVICE_MAX_PARAMETER_SIZE) lower<std::size_t>(value, kMostArgumentBytes);
   if (what == CL_DEVICE_MAX_WORK_ITEM_SIZES) {
     for (std::size_t& side : std::span(static_cast<std::size_t*>(value), 3))
