@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ocl/frames.hpp"
 #include "ocl/rows.hpp"
 
 namespace cvocl::ocl {
@@ -32,7 +33,11 @@ Triple region_of(const cv::Mat& image) {
 
 /// One run of bytes is what drivers move fastest.
 bool is_one_run(const cv::Mat& image, std::size_t pitch) {
-  return image.isContinuous() && row_bytes(image) == pitch;
+  return (image.isContinuous() && row_bytes(image) == pitch) || (is_frame(image) && image.step == pitch);
+}
+
+std::size_t run_bytes(const cv::Mat& image) {
+  return is_frame(image) ? image.step * image.rows : packed_bytes(image);
 }
 
 /// Up to here a transfer's fixed costs outweigh its bytes. On NVIDIA's driver a blocking transfer of one run
@@ -40,7 +45,7 @@ bool is_one_run(const cv::Mat& image, std::size_t pitch) {
 constexpr std::size_t kLargestSmallImage = std::size_t{1} << 20;
 
 bool is_small(const cv::Mat& image) {
-  return image.isContinuous() && packed_bytes(image) <= kLargestSmallImage;
+  return (image.isContinuous() || is_frame(image)) && packed_bytes(image) <= kLargestSmallImage;
 }
 
 Rows packed_rows(const cv::Mat& image, cv::UMat& packed) {
@@ -49,13 +54,13 @@ Rows packed_rows(const cv::Mat& image, cv::UMat& packed) {
 }
 
 void write_run(const cv::Mat& image, cl_mem buffer, bool wait) {
-  check(clEnqueueWriteBuffer(current_queue(), buffer, wait ? CL_TRUE : CL_FALSE, 0, packed_bytes(image),
+  check(clEnqueueWriteBuffer(current_queue(), buffer, wait ? CL_TRUE : CL_FALSE, 0, run_bytes(image),
                              image.data, 0, nullptr, nullptr),
         "upload the image");
 }
 
 void read_run(cl_mem buffer, cv::Mat& image, bool wait) {
-  check(clEnqueueReadBuffer(current_queue(), buffer, wait ? CL_TRUE : CL_FALSE, 0, packed_bytes(image),
+  check(clEnqueueReadBuffer(current_queue(), buffer, wait ? CL_TRUE : CL_FALSE, 0, run_bytes(image),
                             image.data, 0, nullptr, nullptr),
         "download the image");
 }
@@ -72,7 +77,7 @@ cv::UMat allocate(std::size_t bytes) {
 
 cv::UMat upload_packed(const cv::Mat& values) {
   cv::UMat table = allocate(packed_bytes(values));
-  write_run(values.isContinuous() ? values : values.clone(), buffer_of(table), true);
+  write_run(values.isContinuous() && !is_frame(values) ? values : values.clone(), buffer_of(table), true);
   return table;
 }
 
@@ -100,7 +105,7 @@ cl_context context_of(cl_mem buffer) {
 void write_rows(const cv::Mat& image, cl_mem buffer, std::size_t pitch, cv::UMat* packed) {
   if (is_one_run(image, pitch)) {
     write_run(image, buffer, is_small(image));
-  } else if (is_small(image) && packed != nullptr) {
+  } else if (is_small(image) && !is_frame(image) && packed != nullptr) {
     const Rows rows = packed_rows(image, *packed);
     write_run(image, rows.buffer, true);
     copy_rows(rows, {buffer, pitch}, row_bytes(image), image.rows);
@@ -116,7 +121,7 @@ void write_rows(const cv::Mat& image, cl_mem buffer, std::size_t pitch, cv::UMat
 void read_rows(cl_mem buffer, std::size_t pitch, cv::Mat& image, cv::UMat* packed) {
   if (is_one_run(image, pitch)) {
     read_run(buffer, image, is_small(image));
-  } else if (is_small(image) && packed != nullptr) {
+  } else if (is_small(image) && !is_frame(image) && packed != nullptr) {
     const Rows rows = packed_rows(image, *packed);
     copy_rows({buffer, pitch}, rows, row_bytes(image), image.rows);
     read_run(rows.buffer, image, true);

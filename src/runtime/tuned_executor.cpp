@@ -41,7 +41,8 @@ TunedExecutor::TunedExecutor(SharedGraph graph, ocl::Device& device, const PlanO
       buffers_(buffer_plan_.bytes.size()),
       lent_(plan_.images.size()),
       bound_for_good_(plan_.images.size()),
-      versions_(plan_.input_count) {
+      versions_(plan_.input_count),
+      latest_versions_(plan_.input_count) {
   prepare_passes(options.tuning);
 }
 
@@ -50,21 +51,46 @@ TunedExecutor::~TunedExecutor() {
 }
 
 void TunedExecutor::run(Ports& ports, FrameTime time, const Region& region) {
-  upload(ports.inputs);
+  // The caller may free its memory as soon as this fails.
+  const std::shared_ptr<void> in_any_case(nullptr, [this](void*) { end_mappings(); });
+  hand_over(ports);
+  compute(time, region);
+  download(ports.outputs);
+  ports.tallies = tallies();
+}
+
+void TunedExecutor::hand_over(Ports& ports) {
+  take_inputs(ports.inputs, true);
   for (std::size_t i = 0; i < ports.outputs.size(); ++i) {
     Port& port = ports.outputs[i];
     const int image = plan_.outputs[i];
     prepare_output(port, image);
-    if (!port.on_device() || image < plan_.input_count || lent_[image] != nullptr) continue;
+    if (image < plan_.input_count || lent_[image] != nullptr) continue;
+    if (!port.on_device()) {
+      // An image that several ports want stays in a buffer, from which each gets its copy.
+      if (std::ranges::count(plan_.outputs, image) == 1) map(image, port.host, ocl::Mapping::Access::write);
+      continue;
+    }
     cl_mem buffer = ocl::buffer_of(port.device, cv::ACCESS_WRITE);
     // Kernels write the padding too, and in a caller's view that is the parent's pixels.
     const bool owns_padding = port.stays || row_bytes(plan_.images[image]) == port.device.step;
     if (owns_padding && std::ranges::count(lent_, buffer) == 0 && can_stand_for(image, port.device))
       lent_[image] = buffer;
   }
-  compute(time, region);
-  download(ports.outputs);
-  ports.tallies = tallies();
+  mapped_ports_ = mappings_.size();
+}
+
+bool TunedExecutor::map(int image, const cv::Mat& host, ocl::Mapping::Access access) {
+  std::unique_ptr<ocl::Mapping> mapping =
+      bound_for_good_[image] ? nullptr : ocl::Mapping::of(device_.info(), host, access);
+  if (!mapping) return false;
+  lent_[image] = (mappings_[image] = std::move(mapping))->buffer();
+  return true;
+}
+
+void TunedExecutor::end_mappings() {
+  for (const auto& entry : mappings_) lent_[entry.first] = nullptr;
+  mappings_.clear();
 }
 
 Reuse TunedExecutor::rebind(const SharedGraph& graph, const PlanOptions& options) {
@@ -89,23 +115,33 @@ Reuse TunedExecutor::rebind(const SharedGraph& graph, const PlanOptions& options
 }
 
 void TunedExecutor::upload(std::span<const Port> inputs) {
+  take_inputs(inputs, false);
+}
+
+void TunedExecutor::take_inputs(std::span<const Port> inputs, bool may_map) {
+  end_mappings();
   std::ranges::fill(lent_, nullptr);
   for (int image = 0; image < plan_.input_count; ++image) {
     const Port& port = inputs[image];
     const Shape& shape = plan_.images[image];
     if (port.version != 0 && port.version == versions_[image]) continue;
     versions_[image] = 0;
+    // An input that is also an output is copied, since another output may overwrite it.
+    const bool may_stay = std::ranges::count(plan_.outputs, image) == 0;
     if (port.on_device()) {
       CV_Assert(port.device.size() == shape.size() && port.device.type() == shape.cv_type());
       const ocl::Rows rows = rows_of_umat(port.device, cv::ACCESS_READ);
-      // An input that is also an output is copied, since another output may overwrite it.
-      if (std::ranges::count(plan_.outputs, image) == 0 && can_stand_for(image, port.device)) {
+      if (may_stay && can_stand_for(image, port.device)) {
         lent_[image] = rows.buffer;
         continue;
       }
       copier_.copy(rows, own_rows(image), row_bytes(shape), shape.height);
     } else {
       CV_Assert(port.host.size() == shape.size() && port.host.type() == shape.cv_type());
+      // One copy of a picture serves many runs, unless it keeps changing.
+      const std::uint64_t before = std::exchange(latest_versions_[image], port.version);
+      const bool is_passing = port.version == 0 || (before != 0 && before != port.version);
+      if (may_map && may_stay && is_passing && map(image, port.host, ocl::Mapping::Access::read)) continue;
       const ocl::Rows to = own_rows(image);
       if (port.staging != nullptr && port.staging->prepare(port.host, to.pitch)) {
         port.staging->write(port.host, to.buffer, to.pitch);
@@ -156,7 +192,16 @@ void TunedExecutor::prepare_output(Port& port, int image) const {
 }
 
 void TunedExecutor::download(std::span<Port> outputs) {
+  std::vector<bool> has_arrived(outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const auto found = mappings_.find(plan_.outputs[i]);
+    has_arrived[i] = found != mappings_.end();
+    if (has_arrived[i]) found->second->collect();
+  }
+  // Any other output may lie where an input does.
+  end_mappings();
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (has_arrived[i]) continue;
     Port& port = outputs[i];
     const Shape& shape = plan_.images[plan_.outputs[i]];
     prepare_output(port, plan_.outputs[i]);

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "ocl/launch.hpp"
+#include "ocl/mapping.hpp"
 #include "ocl/rows.hpp"
 #include "plan/buffers.hpp"
 #include "runtime/executor.hpp"
@@ -12,9 +13,9 @@ namespace cvocl {
 struct Parameter;
 
 /// Plans the graph, compiles each pass and binds its arguments, so that a run only queues the launches.
-/// Kernels use the buffer of a port on the device where its rows lie as the plan wants them, and otherwise
-/// the device copies it. Any thread may take it over or destroy it, if it runs on the queue that it was made
-/// under.
+/// Kernels use the buffer of a port on the device, or the host memory of one that the device can map, where
+/// its rows lie as the plan wants them. Any other is copied. Any thread may take it over or destroy it, if it
+/// runs on the queue that it was made under.
 class TunedExecutor final : public Executor {
  public:
   TunedExecutor(SharedGraph graph, ocl::Device& device, const PlanOptions& options);
@@ -33,6 +34,12 @@ class TunedExecutor final : public Executor {
   std::vector<RanOn> observe() override;
   [[nodiscard]] std::size_t bytes() const override;
 
+  /// How run() starts: as upload(), but a device that maps host memory takes what it can of the ports' in
+  /// place of copies. That memory is the device's until download(), which must get the same outputs.
+  void hand_over(Ports& ports);
+  /// How many of the ports the latest hand_over() has mapped.
+  [[nodiscard]] std::size_t mapped_ports() const { return mapped_ports_; }
+
  private:
   /// A launch's argument that is one of the plan's inputs or outputs.
   struct PortArgument {
@@ -48,6 +55,10 @@ class TunedExecutor final : public Executor {
   };
 
   void prepare_passes(const Tuning& tuning);
+  void take_inputs(std::span<const Port> inputs, bool may_map);
+  bool map(int image, const cv::Mat& host, ocl::Mapping::Access access);
+  /// Waits for the work on mapped memory.
+  void end_mappings();
   cl_mem own_buffer(std::size_t index);
   ocl::Rows own_rows(int image);
   /// Where the image is in this run.
@@ -78,8 +89,13 @@ class TunedExecutor final : public Executor {
   /// For each image: what stands for it, if anything does, and whether a kernel has its buffer for good.
   std::vector<cl_mem> lent_;
   std::vector<bool> bound_for_good_;
+  /// By image, from hand_over() to download().
+  std::map<int, std::unique_ptr<ocl::Mapping>> mappings_;
+  std::size_t mapped_ports_ = 0;
   /// Of the pixels in each input's own buffer.
   std::vector<std::uint64_t> versions_;
+  /// Of each input's latest port in host memory.
+  std::vector<std::uint64_t> latest_versions_;
 };
 
 }  // namespace cvocl

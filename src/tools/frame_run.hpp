@@ -6,7 +6,10 @@ namespace cvocl::tools {
 
 /// An executor with the ports of one frame, so that the parts of a run can be timed.
 struct FrameRun {
+  /// Copies the inputs to the device, where they stay for any number of computations.
   void upload() { executor->upload(ports.inputs); }
+  /// As a job's run starts, which maps them if it can. download() ends that.
+  void hand_over();
   void compute() const { executor->compute(); }
   /// With the numbers.
   void download() {
@@ -19,19 +22,18 @@ struct FrameRun {
     return port ? ports.outputs[*port].host : ports.inputs.front().host;
   }
 
-  std::unique_ptr<Executor> executor;
+  /// Whether the latest hand_over() has left nothing to copy.
+  [[nodiscard]] bool is_mapped() const;
+
   Ports ports;
+  /// It may have the ports' memory, and so ends first.
+  std::unique_ptr<Executor> executor;
 };
 
 /// `ports` are the graph's, with their inputs in host memory. Every output comes to the host, into memory of
-/// its own.
-inline FrameRun make_frame_run(Backend backend, SharedGraph graph, Ports ports, ocl::Device* device,
-                               const PlanOptions& options = {}) {
-  ports.outputs.assign(graph->outputs.size(), {});
-  // Transfers are timed, so none may be spared.
-  for (Port& port : ports.inputs) port.version = 0;
-  return {make_executor(backend, std::move(graph), device, options), std::move(ports)};
-}
+/// its own. For a device that maps memory, all are frames, as a job's are.
+FrameRun make_frame_run(Backend backend, SharedGraph graph, Ports ports, ocl::Device* device,
+                        const PlanOptions& options = {});
 
 /// The same, run once.
 inline FrameRun run_once(Backend backend, SharedGraph graph, Ports ports, ocl::Device* device = nullptr,

@@ -40,7 +40,7 @@ Cell pixels_cell(const BackendResult& row, bool wrong) {
 
 std::string places_text(const BackendResult& row) {
   const std::vector<std::string> on_cpu = row.cpu_stages();
-  if (on_cpu.empty()) return "device";
+  if (on_cpu.empty()) return row.is_mapped ? "device, in mapped memory" : "device";
   if (on_cpu.size() == row.stages.size()) return "CPU";
   return fmt::format("device, but {} on the CPU", fmt::join(on_cpu, ", "));
 }

@@ -48,10 +48,10 @@ Trial trial_of(Contender& contender) {
   if (contender.result.backend == Backend::cpu) return [=] { return std::vector{compute_ms()}; };
   // The last run's pixels are the ones checked, so a fault that needs reused buffers shows too.
   return [=, &executor, &run] {
-    const double upload = elapsed_ms([&] { run.upload(); });
+    const double upload = elapsed_ms([&] { run.hand_over(); });
     const double compute = compute_ms();
-    const double download = elapsed_ms([&] { run.download(); });
     const double by_events = ocl::time_on_device([&] { executor.compute(); });
+    const double download = elapsed_ms([&] { run.download(); });
     return std::vector{compute, upload, download, upload + compute + download, by_events};
   };
 }
@@ -86,6 +86,7 @@ std::vector<BackendResult> time_backends(const CompareRequest& request, ocl::Dev
   for (std::size_t i = 0; i < contenders.size(); ++i) {
     BackendResult row = contenders[i].result;
     row.ports = contenders[i].run.ports;
+    row.is_mapped = contenders[i].run.is_mapped();
     row.output = contenders[i].run.result();
     store_timings(timings[i], row);
     if (i > 0 && row.cpu_stages().empty()) {

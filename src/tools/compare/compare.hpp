@@ -40,6 +40,8 @@ struct BackendResult {
   /// Over the CPU. None unless there is a CPU row and every stage ran on the device.
   std::optional<double> speedup;
   std::optional<double> speedup_with_transfers;
+  /// Whether its transfers map the host's memory and copy nothing.
+  bool is_mapped = false;
 
   /// The names of the stages that ran on the CPU.
   [[nodiscard]] std::vector<std::string> cpu_stages() const;

@@ -62,6 +62,7 @@ Json json_of(const BackendResult& row, int cpu_threads) {
                {"download_ms", row.download.median},
                {"speedup", or_null(row.speedup)},
                {"speedup_with_transfers", or_null(row.speedup_with_transfers)},
+               {"memory_mapped", row.is_mapped},
                {"is_reference", !row.difference}});
   json.update(tools::json_of(row.difference.value_or(Difference())));
   for (const StageResult& stage : row.stages) json["stages"].push_back(json_of(stage));

@@ -80,12 +80,13 @@ void enter_opencl(Contest& contest, FrameRun& run, PeerResult& peer) {
 
   const Batch compute = opencl_batch([&run] { run.compute(); });
   const Trial round_trip = [&, compute] {
-    const double upload = elapsed_ms([&] { run.upload(); });
+    const double upload = elapsed_ms([&] { run.hand_over(); });
     const double computing = compute(1, Clock::host);
     const double download = elapsed_ms([&] { run.download(); });
     return std::vector{upload + computing + download, upload, download, computing};
   };
   const std::vector<double> first = round_trip();
+  peer.is_mapped = run.is_mapped();
   const double call_ms = first.back();
   const Contest::Store store = [&peer, call_ms](const std::vector<Timing>& times) {
     peer.round_trip = {times[0], times[1], times[2]};

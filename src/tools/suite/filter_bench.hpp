@@ -36,6 +36,8 @@ struct PeerResult {
     Timing download;
   };
   std::optional<RoundTrip> round_trip;
+  /// Whether the round trip maps the host's memory and copies nothing.
+  bool is_mapped = false;
   /// For `umat`: whether any stage fell back.
   bool ran_on_cpu = false;
   /// From the CPU's pixels. NPP's is taken away from the edges, since its border rule is another.

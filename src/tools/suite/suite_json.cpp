@@ -45,6 +45,7 @@ Json json_of(const PeerResult& peer, const FilterResult& result, Clock clock) {
                  {"total_ms", peer.round_trip->total.median},
                  {"speedup", or_null(speedup(result, peer, clock))},
                  {"speedup_with_transfers", or_null(speedup_with_transfers(result, peer))},
+                 {"memory_mapped", peer.is_mapped},
                  {"ran_on", to_string(peer.ran_on_cpu ? RanOn::cpu : RanOn::device)}});
   }
   if (peer.difference) {

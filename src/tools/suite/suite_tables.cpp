@@ -193,10 +193,12 @@ TextTable sweep_table(Suites suites, const std::vector<cv::Size>& sizes) {
   };
   const std::string over_stock = "  over stock OpenCV";
   bool any_own_loops = false;
+  bool any_mapped = false;
   for (std::size_t filter = 0; filter < suites.front().filters.size(); ++filter) {
     for (const SuiteResult& suite : suites) {
       const std::vector<FilterResult>& sweep = suite.filters[filter];
       if (!sweep.front().cpu) continue;
+      any_mapped |= sweep.front().tuned.is_mapped;
       const auto ratios = [&sweep](auto ratio_of) {
         return [&sweep, ratio_of](cv::Size size) {
           const auto found =
@@ -225,6 +227,10 @@ TextTable sweep_table(Suites suites, const std::vector<cv::Size>& sizes) {
     add_row(fmt::format("geometric mean of {}", largest->filters), suite,
             means(&Means::over_cpu_with_transfers));
     if (any_own_loops) add_row(over_stock, suite, means(&Means::over_opencv_with_transfers));
+  }
+  if (any_mapped) {
+    table.notes.emplace_back(
+        "Where a device shares the host's memory, tuned maps each frame as a job does, and copies none.");
   }
   drop_empty_columns(table);
   return table;
