@@ -81,6 +81,12 @@ add_test(NAME oclgrind_small
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/under-small-limits
           $<TARGET_FILE:filters_tests> --gtest_filter=${patterns}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# Oclgrind has memory of its own, and so gets copies unless it is told otherwise.
+cvocl_add_oclgrind_test(oclgrind_mapped api Mapped.Are* Mapped.Is* Mapped.Memory*)
+# PoCL maps the host's memory. This keeps the copies that a discrete GPU gets under test there.
+add_test(NAME copying COMMAND jobs_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME copying_api COMMAND api_tests --gtest_filter=Images.* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(copying copying_api PROPERTIES ENVIRONMENT CVOCL_MAP_MEMORY=0)
 add_test(NAME harness
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-harness $<TARGET_FILE:core_tests> $<TARGET_FILE:cvocl>)
 find_program(CVOCL_OCLGRIND oclgrind)
@@ -102,6 +108,10 @@ add_library(fake_limits MODULE fakes/fake_limits.cpp)
 target_compile_definitions(fake_limits PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(fake_limits PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 add_dependencies(api_tests fake_limits)
+# And for a driver that keeps its own copy of host memory.
+add_library(fake_mapping MODULE fakes/fake_mapping.cpp)
+target_compile_definitions(fake_mapping PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(fake_mapping PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 # And for cameras' drivers.
 add_library(fake_v4l2 MODULE fakes/fake_v4l2.cpp)
 target_link_libraries(fake_v4l2 PRIVATE ${CMAKE_DL_LIBS})

@@ -33,6 +33,7 @@ class Round {
 
   Round(std::span<BatchItem> items, const DeviceCodec& codec, int quality, ocl::Trip& trip, const Done& done)
       : items_(items),
+        quality_(quality),
         trip_(trip),
         done_(done),
         decoding_(trip, codec.decoder),
@@ -43,12 +44,16 @@ class Round {
                                const TakeResults& take) {
     constexpr std::size_t kBytesOfLists = 4 << 10;
     std::size_t bytes = 0;
+    std::size_t moved = 0;
+    std::size_t in_all = 0;
     for (const std::size_t index : due) {
       const BatchItem& item = items_[index];
+      moved += item.host_bytes();
+      in_all += item.device_bytes(quality_).value_or(ocl::Trip::kMostBytes);
       bytes += kBytesOfLists +
                (item.jpeg ? item.jpeg->header.scan.size() : padded_bytes(item.plan->graph().input()));
     }
-    trip_.clear(bytes + bytes / 16);
+    trip_.clear(bytes + bytes / 16, moved, in_all);
     const std::array<std::uint32_t, 1> zero{};
     never_skip_ = trip_.send_copy<std::uint32_t>(zero);
     for (const std::size_t index : due) send_frame(index);
@@ -170,6 +175,7 @@ class Round {
   }
 
   std::span<BatchItem> items_;
+  int quality_;
   ocl::Trip& trip_;
   const Done& done_;
   jpeg::Decoding decoding_;

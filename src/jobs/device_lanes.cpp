@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "codecs/codec_check.hpp"
+#include "ocl/mapping.hpp"
+#include "runtime/host.hpp"
 
 namespace cvocl {
 
@@ -39,6 +41,14 @@ const DeviceLanes::Batches& DeviceLanes::batches() {
     batches_->fault = check_codec(batches_->codec, target, [&](const auto& work) { run_trip(work); });
   });
   return *batches_;
+}
+
+ocl::Trip DeviceLanes::new_trip() {
+  // Each core may have a trip of its own, which is more than a user's limit allows for.
+  static const std::size_t kShareOfCore = usable_memory() / 8 / usable_cores();
+  const bool maps = ocl::maps_memory(*info_) && !is_limited_;
+  return {info_->unified_memory || maps ? nullptr : device_.get(), batches().usual_bytes,
+          maps ? std::min(kShareOfCore, batches().most_bytes) : 0};
 }
 
 void DeviceLanes::run(const Work& work) {

@@ -61,7 +61,7 @@ class DeviceLanes {
   const Batches& batches();
   /// True once, so that a job says once why its JPEGs stay on the CPU.
   bool is_first_to_warn() { return !has_warned_.exchange(true); }
-  ocl::Trip new_trip() { return {info_->unified_memory ? nullptr : device_.get(), batches().usual_bytes}; }
+  ocl::Trip new_trip();
   void run_trip(const std::function<void(ocl::TripSite&)>& work);
 
  private:

@@ -7,6 +7,8 @@
 
 #include "io/interrupt.hpp"
 #include "jobs/stopwatch.hpp"
+#include "ocl/frames.hpp"
+#include "ocl/mapping.hpp"
 
 namespace cvocl {
 namespace {
@@ -88,14 +90,30 @@ ocl::Device* Worker::device_to_pin_for() {
   return lanes != nullptr && !lanes->info()->unified_memory ? &lanes->device() : nullptr;
 }
 
+bool Worker::maps_memory(const FrameTask& task) {
+  const DeviceLanes* lanes = devices_.lanes_for(index_);
+  return lanes != nullptr && task.backend.value_or(devices_.choice().backend) == Backend::tuned &&
+         ocl::maps_memory(*lanes->info());
+}
+
+// Until the device has started, it may turn out to map memory. Any other takes a frame in one run of bytes.
+cv::Mat Worker::take_input(const Run& run) {
+  const bool as_frame = devices_.is_starting() ? settings_.backend != Backend::umat : maps_memory(run.task);
+  const Shape& shape = run.graph.input();
+  return as_frame ? memory_.input().take_frame(shape) : memory_.input().take(shape, device_to_pin_for());
+}
+
 void Worker::take_outputs(Run& run, bool in_place) {
+  const bool as_frames = run.result.report.backend == Backend::tuned && maps_memory(run.task);
   run.ports = ports_for(run.graph, {run.input}, run.task.pictures);
   for (std::size_t port = 0; port < run.graph.outputs.size(); ++port) {
     if (run.graph.outputs[port].carried) continue;
     // Ordinary memory costs nothing until it is written, so a second buffer can wait unused.
+    FrameBuffer& buffer = memory_.output(port);
+    const Shape& shape = run.graph.shapes[run.graph.outputs[port].value];
     run.ports.outputs[port].host =
-        memory_.output(port).take(run.graph.shapes[run.graph.outputs[port].value],
-                                  in_place && run.in_place == port ? nullptr : device_to_pin_for());
+        as_frames ? buffer.take_frame(shape)
+                  : buffer.take(shape, in_place && run.in_place == port ? nullptr : device_to_pin_for());
   }
 }
 
@@ -164,6 +182,9 @@ void Worker::run_on_cpu(Run& run) {
   run.result.report.backend = Backend::cpu;
   if (run.task.stream) return stream(run, {nullptr, settings_.plan, settings_.limits});
   const Stopwatch clock;
+  // OpenCV may round the floats at the end of a row otherwise, and pixels must not depend on who started
+  // first.
+  if (!run.input.empty() && !run.input.isContinuous() && !run.is_large) run.input = run.input.clone();
   take_outputs(run, false);
   execute(run, *cpu_executors_.find({run.task.graph, Backend::cpu}));
   run.result.report.filter_seconds = clock.seconds();
@@ -177,6 +198,8 @@ void Worker::run_on_device(Run& run) {
     report.device = lanes.info();
     return;
   }
+  // Kernels that work on the frames themselves need two.
+  if (maps_memory(run.task)) run.in_place.reset();
   take_outputs(run, true);
   const bool staged = settings_.transfers != Transfers::direct && !memory_.input().is_pinned() &&
                       !run.is_large && !lanes.info()->unified_memory;
@@ -238,7 +261,7 @@ FrameResult Worker::filter(const FrameTask& task) {
   FrameReport& report = run.result.report;
   if (task.fill && !task.stream) {
     const Stopwatch clock;
-    run.input = memory_.input().take(run.graph.input(), device_to_pin_for());
+    run.input = take_input(run);
     task.fill(run.input);
     report.decode_seconds = clock.seconds();
   }

@@ -27,6 +27,9 @@ class Worker {
 
   const BackendChoice& wait_for_choice();
   ocl::Device* device_to_pin_for();
+  /// Waits for the devices to start.
+  bool maps_memory(const FrameTask& task);
+  cv::Mat take_input(const Run& run);
   void take_outputs(Run& run, bool in_place);
   void execute(Run& run, GraphExecutor& executor);
   static void stream(Run& run, const Site& site);

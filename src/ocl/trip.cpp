@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "ocl/frames.hpp"
+#include "ocl/mapping.hpp"
 
 namespace cvocl::ocl {
 namespace {
@@ -69,13 +71,17 @@ void ProgramTrials::require_fit(const ProgramText& program) {
   if (const std::optional<Misfit>& verdict = verdicts_.at(program.hash)) throw Misfit(*verdict);
 }
 
-void Trip::clear(std::size_t bytes) {
+void Trip::clear(std::size_t bytes, std::size_t moved, std::size_t in_all) {
+  // A site's buffer serves all threads' trips, and a mapped one only this thread's. That is worth it for
+  // pixels, and not for files that are a fraction of their size.
+  constexpr std::size_t kMostMappedForEachMoved = 16;
+  is_mapped_ = in_all > 0 && in_all <= std::min(most_mapped_, kMostMappedForEachMoved * moved);
   // Offset 0 stands for none.
   bytes_ = kAlignment;
   for (std::vector<Range>* ranges : {&sent_, &zeros_, &fetches_}) ranges->clear();
   calls_.clear();
   round_ = 0;
-  grow(host_[0], bytes, 0);
+  grow(host_[0], is_mapped_ ? in_all : bytes, 0);
 }
 
 std::size_t Trip::bytes_of(const std::vector<Range>& ranges) {
@@ -105,9 +111,11 @@ void Trip::grow(HostMemory& memory, std::size_t bytes, std::size_t kept) {
     // Ordinary memory is only slower.
     pin_for_ = nullptr;
   }
-  if (!larger.pinned) larger.ordinary = std::make_unique_for_overwrite<unsigned char[]>(larger.capacity);
-  larger.data = larger.pinned ? static_cast<unsigned char*>(larger.pinned->data()) : larger.ordinary.get();
-  std::copy_n(memory.data, kept, larger.data);
+  if (!larger.pinned)
+    larger.ordinary = std::make_unique_for_overwrite<unsigned char[]>(larger.capacity + kPageBytes);
+  larger.data = larger.pinned ? static_cast<unsigned char*>(larger.pinned->data())
+                              : cv::alignPtr(larger.ordinary.get(), kPageBytes);
+  std::copy_n(memory.data, std::min(kept, memory.capacity), larger.data);
   memory = std::move(larger);
 }
 
@@ -124,8 +132,8 @@ Offset Trip::reserve_zeros(std::size_t bytes) {
 
 Trip::Sent Trip::send(std::size_t bytes) {
   const Offset offset = reserve(bytes);
-  const std::size_t at = add(sent_, offset, bytes);
-  grow(host_[0], bytes_of(sent_), at);
+  const std::size_t at = is_mapped_ ? offset : add(sent_, offset, bytes);
+  grow(host_[0], is_mapped_ ? bytes_ : bytes_of(sent_), at);
   return {offset, host_[0].data + at};
 }
 
@@ -135,13 +143,36 @@ void Trip::launch(SharedProgramText program, const char* name, Offset list, cv::
 }
 
 Trip::Ticket Trip::fetch(Offset offset, std::size_t bytes) {
+  if (is_mapped_) return {1, offset};
   return {round_, add(fetches_, offset, bytes)};
 }
 
 void Trip::run(TripSite& site) {
-  buffer_ = site.buffer(bytes_, most_bytes_);
   // The host's memory must not be let go while a failed trip still reads it.
   const std::shared_ptr<void> in_any_case(nullptr, [](void*) { clFinish(current_queue()); });
+  if (is_mapped_) return run_mapped(site);
+  buffer_ = site.buffer(bytes_, most_bytes_);
+  queue_work(site);
+  run_fetches();
+}
+
+void Trip::run_mapped(TripSite& site) {
+  HostMemory& memory = host_[0];
+  grow(memory, bytes_, memory.capacity);
+  const std::unique_ptr<Mapping> mapping = Mapping::of(memory.data, bytes_, Mapping::Access::write);
+  if (mapping) {
+    buffer_ = mapping->buffer();
+    queue_work(site);
+    return mapping->collect();
+  }
+  buffer_ = site.buffer(bytes_, most_bytes_);
+  sent_.push_back({0, 0, bytes_});
+  queue_work(site);
+  check(clEnqueueReadBuffer(current_queue(), buffer_, CL_TRUE, 0, bytes_, memory.data, 0, nullptr, nullptr),
+        "download a batch");
+}
+
+void Trip::queue_work(TripSite& site) {
   for (const Range& range : sent_) {
     check(clEnqueueWriteBuffer(current_queue(), buffer_, CL_FALSE, range.device, range.bytes,
                                host_[0].data + range.host, 0, nullptr, nullptr),
@@ -162,11 +193,10 @@ void Trip::run(TripSite& site) {
     launch.cover({call.groups.width * call.group.width, call.groups.height * call.group.height}, call.depth);
     launch.enqueue();
   }
-  run_fetches();
 }
 
 void Trip::run_fetches() {
-  if (fetches_.empty() && round_ > 0) return;
+  if (is_mapped_ || (fetches_.empty() && round_ > 0)) return;
   HostMemory& memory = host_[round_++ == 0 ? 1 : 0];
   grow(memory, bytes_of(fetches_), 0);
   cl_int status = CL_SUCCESS;

@@ -81,11 +81,14 @@ class Trip {
   };
 
   /// With a device, host memory is pinned for it. The buffer never takes more than `most_bytes` unless one
-  /// trip needs it.
-  Trip(Device* pin_for, std::size_t most_bytes) : pin_for_(pin_for), most_bytes_(most_bytes) {}
+  /// trip needs it. A trip of up to `most_mapped` bytes may lie in host memory as a whole, which the device
+  /// maps.
+  Trip(Device* pin_for, std::size_t most_bytes, std::size_t most_mapped = 0)
+      : pin_for_(pin_for), most_bytes_(most_bytes), most_mapped_(most_mapped) {}
 
-  /// Starts again, with room to send about `bytes`.
-  void clear(std::size_t bytes);
+  /// Starts again, with room to send about `bytes`. It may be mapped if the caller knows about how many it
+  /// will send and fetch together, and how many it will take in all.
+  void clear(std::size_t bytes, std::size_t moved = 0, std::size_t in_all = 0);
 
   // What is sent, cleared or fetched one after the other takes one command.
   Offset reserve(std::size_t bytes);
@@ -147,9 +150,14 @@ class Trip {
   static std::size_t add(std::vector<Range>& ranges, Offset device, std::size_t bytes);
   static std::size_t bytes_of(const std::vector<Range>& ranges);
   void grow(HostMemory& memory, std::size_t bytes, std::size_t kept);
+  void run_mapped(TripSite& site);
+  void queue_work(TripSite& site);
 
   Device* pin_for_;
   std::size_t most_bytes_;
+  std::size_t most_mapped_;
+  /// The first host memory then has everything at its own offset.
+  bool is_mapped_ = false;
   std::size_t bytes_ = 0;
   std::vector<Range> sent_;
   std::vector<Range> zeros_;

@@ -4,11 +4,18 @@
 #include <atomic>
 #include <cstring>
 
+#include "ocl/frames.hpp"
+
 namespace cvocl {
+
+cv::Mat RowWindow::new_rows(int count) const {
+  return as_frame_ ? ocl::new_frame(shape_.with_size({shape_.width, count}))
+                   : cv::Mat(count, shape_.width, shape_.cv_type());
+}
 
 Port RowWindow::extend(cv::Range rows, int first_needed) {
   if (!slides_) {
-    port_.host.create(shape_.size(), shape_.cv_type());
+    if (port_.host.empty()) port_.host = new_rows(shape_.height);
   } else if (rows.end - top_ > port_.host.rows) {
     slide(rows, first_needed);
   }
@@ -24,17 +31,14 @@ void RowWindow::slide(cv::Range rows, int first_needed) {
   if (is_shared || rows.end - top > old.rows) {
     // A window that cannot let go of its first rows would otherwise copy them all at every step.
     const int room = top == top_ && !is_shared ? old.rows + old.rows / 2 : 0;
-    port_.host =
-        cv::Mat(std::clamp(room, rows.end - top, shape_.height - top), shape_.width, shape_.cv_type());
+    port_.host = new_rows(std::clamp(room, rows.end - top, shape_.height - top));
   }
   if (kept > 0) std::memmove(port_.host.data, old.ptr(top - top_), kept * old.step);
   top_ = top;
 }
 
 Port RowWindow::port(cv::Range rows) const {
-  const cv::Mat& memory = port_.host;
-  auto* first = const_cast<uchar*>(memory.ptr(rows.start - top_));
-  return {.host = {rows.size(), memory.cols, memory.type(), first, memory.step},
+  return {.host = ocl::bare_rows(port_.host, rows - top_),
           .version = rows.size() == shape_.height ? port_.version : 0,
           .staging = port_.staging};
 }

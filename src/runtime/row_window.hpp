@@ -7,9 +7,10 @@ namespace cvocl {
 /// The rows of an image that are at hand in host memory: a window that grows at its end, and may slide down.
 class RowWindow {
  public:
-  /// One that does not slide keeps all its rows. If `port` has memory, that is theirs.
-  RowWindow(const Shape& shape, bool slides, Port port = {})
-      : shape_(shape), slides_(slides), port_(std::move(port)) {
+  /// One that does not slide keeps all its rows. If `port` has memory, that is theirs. Otherwise it
+  /// allocates some, `as_frame` for a device to map.
+  RowWindow(const Shape& shape, bool slides, bool as_frame, Port port = {})
+      : shape_(shape), slides_(slides), as_frame_(as_frame), port_(std::move(port)) {
     if (port_.version == 0) port_.version = new_version();
   }
 
@@ -26,10 +27,12 @@ class RowWindow {
   void release() { port_.host.release(); }
 
  private:
+  [[nodiscard]] cv::Mat new_rows(int count) const;
   void slide(cv::Range rows, int first_needed);
 
   Shape shape_;
   bool slides_;
+  bool as_frame_;
   Port port_;
   /// The image's row that is the memory's first.
   int top_ = 0;

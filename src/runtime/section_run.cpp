@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <climits>
 
+#include "ocl/device.hpp"
+#include "ocl/frames.hpp"
+#include "ocl/mapping.hpp"
+
 namespace cvocl {
 
 SectionRun::SectionRun(const Graph& graph, const Section& section, const Site& site,
@@ -31,6 +35,10 @@ SectionRun::SectionRun(const Graph& graph, const Section& section, const Site& s
   int first = INT_MAX;
   std::for_each(pieces_.rbegin(), pieces_.rend(),
                 [&](Piece& piece) { piece.first_needed = first = std::min(first, piece.in.start); });
+}
+
+bool SectionRun::maps_memory() const {
+  return section_.backend == Backend::tuned && ocl::maps_memory(site_.device->info());
 }
 
 void SectionRun::cut_strips() {
@@ -99,7 +107,10 @@ void SectionRun::run(Windows& windows, const std::function<int(Value)>& first_ne
     const cv::Range rows = piece.out & cv::Range(0, graph_.shapes[outputs_[i]].height);
     Port& port = ports_.outputs.emplace_back(windows.at(outputs_[i]).extend(rows, first_needed(outputs_[i])));
     targets.push_back(port.host);
-    if (has_margins) port.host = strips_[i];
+    if (!has_margins) continue;
+    if (strips_[i].empty() && maps_memory())
+      strips_[i] = ocl::new_frame(part_->shapes[part_->outputs[i].value]);
+    port.host = strips_[i];
   }
   executor_->run(ports_, time, region);
   for (std::size_t i = 0; has_margins && i < outputs_.size(); ++i) {

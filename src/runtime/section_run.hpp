@@ -39,6 +39,7 @@ class SectionRun {
   [[nodiscard]] const Section& section() const { return section_; }
   [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<Value>& outputs() const { return outputs_; }
+  [[nodiscard]] bool maps_memory() const;
   /// Those that are left.
   [[nodiscard]] std::span<const Piece> pieces() const { return std::span(pieces_).subspan(next_); }
   [[nodiscard]] cv::Range rows_read(const Input& input, const Piece& piece) const;

@@ -26,11 +26,16 @@ Sweep::Sweep(const Graph& graph, std::span<const Section> sections, const Site& 
     runs_.emplace_back(graph, section, site, std::exchange(executor, {}));
 }
 
+bool Sweep::in_frames() const {
+  return std::ranges::all_of(runs_, &SectionRun::maps_memory);
+}
+
 void Sweep::open_inputs(const Ports& ports, std::size_t first) {
   for (std::size_t i = first; i < ports.inputs.size(); ++i) {
     const Port& port = ports.inputs[i];
     const Shape& shape = graph_.shapes[graph_.inputs[i].value];
-    RowWindow window(shape, false, {.host = port.pixels(), .version = port.version, .staging = port.staging});
+    RowWindow window(shape, false, in_frames(),
+                     {.host = port.pixels(), .version = port.version, .staging = port.staging});
     window.extend({0, shape.height}, 0);
     windows_.emplace(graph_.inputs[i].value, std::move(window));
   }
@@ -92,12 +97,13 @@ void Sweep::run_in_memory(Ports& ports, const std::function<void(SectionRun&)>& 
     const Shape& shape = graph_.shapes[value];
     if (port.stays) port.device.release();
     if (!port.on_device()) port.host.create(shape.size(), shape.cv_type());
-    windows_.try_emplace(value, shape, false, Port{.host = port.host, .staging = port.staging});
+    windows_.try_emplace(value, shape, false, in_frames(), Port{.host = port.host, .staging = port.staging});
     outlets_.push_back({value});
   }
   ports.tallies.assign(graph_.nodes.size(), {});
   for (SectionRun& run : runs_) {
-    for (const Value value : run.outputs()) windows_.try_emplace(value, graph_.shapes[value], false);
+    for (const Value value : run.outputs())
+      windows_.try_emplace(value, graph_.shapes[value], false, in_frames());
     while (!run.pieces().empty()) run_piece(run, ports.tallies, section_done);
   }
   for (std::size_t i = 0; i < ports.outputs.size(); ++i) {
@@ -155,12 +161,13 @@ void Sweep::run_streamed(Ports& ports, const RowSource& source, std::span<const 
     std::vector<cv::Range> wanted;
     for (const Value value : run.outputs()) {
       std::ranges::copy(rows_wanted(value), std::back_inserter(wanted));
-      windows_.try_emplace(value, graph_.shapes[value], !is_read_whole(value));
+      windows_.try_emplace(value, graph_.shapes[value], !is_read_whole(value), in_frames());
     }
     run.keep_only(hull_of(wanted));
   });
   const Value frame = graph_.inputs.front().value;
-  RowWindow& input = windows_.try_emplace(frame, graph_.input(), !is_read_whole(frame)).first->second;
+  RowWindow& input =
+      windows_.try_emplace(frame, graph_.input(), !is_read_whole(frame), in_frames()).first->second;
   ports.tallies.clear();
   for (const Node& node : graph_.nodes) ports.tallies.emplace_back(node.stage.measurements.size());
 

@@ -39,6 +39,8 @@ class Sweep {
     int rows_taken = 0;
   };
 
+  /// Whether the images between the sections are laid out for the device to map.
+  [[nodiscard]] bool in_frames() const;
   void open_inputs(const Ports& ports, std::size_t first);
   /// The rows of an image that each piece that is left will read, and each outlet take.
   [[nodiscard]] std::vector<cv::Range> rows_wanted(Value value) const;

@@ -37,6 +37,36 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                                          event);
 }
 
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool waits, size_t offset, size_t size,
+                            const void* host, cl_uint count, const cl_event* events, cl_event* event) {
+  ++opencl_calls().transfers;
+  return LOADERS(clEnqueueWriteBuffer)(queue, buffer, waits, offset, size, host, count, events, event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool waits, size_t offset, size_t size,
+                           void* host, cl_uint count, const cl_event* events, cl_event* event) {
+  ++opencl_calls().transfers;
+  return LOADERS(clEnqueueReadBuffer)(queue, buffer, waits, offset, size, host, count, events, event);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool waits, const size_t* origin,
+                                const size_t* host_origin, const size_t* region, size_t pitch, size_t slice,
+                                size_t host_pitch, size_t host_slice, const void* host, cl_uint count,
+                                const cl_event* events, cl_event* event) {
+  ++opencl_calls().transfers;
+  return LOADERS(clEnqueueWriteBufferRect)(queue, buffer, waits, origin, host_origin, region, pitch, slice,
+                                           host_pitch, host_slice, host, count, events, event);
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool waits, const size_t* origin,
+                               const size_t* host_origin, const size_t* region, size_t pitch, size_t slice,
+                               size_t host_pitch, size_t host_slice, void* host, cl_uint count,
+                               const cl_event* events, cl_event* event) {
+  ++opencl_calls().transfers;
+  return LOADERS(clEnqueueReadBufferRect)(queue, buffer, waits, origin, host_origin, region, pitch, slice,
+                                          host_pitch, host_slice, host, count, events, event);
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* needed) {
   const cl_int status = LOADERS(clGetDeviceInfo)(device, name, size, value, needed);
   if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && value != nullptr && opencl_calls().deny_unified_memory)

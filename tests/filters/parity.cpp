@@ -6,12 +6,17 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
+#include <deque>
 #include <iterator>
+#include <utility>
 
 #include "core/error.hpp"
+#include "core/padding.hpp"
 #include "filters/registry.hpp"
 #include "graph/chain.hpp"
+#include "ocl/frames.hpp"
 #include "support/device.hpp"
+#include "support/guarded_memory.hpp"
 #include "support/pixels.hpp"
 #include "tools/parity.hpp"
 
@@ -24,7 +29,24 @@ SharedGraph graph_of(const std::string& chain, const Shape& shape) {
 
 tools::FrameRun run(const SharedGraph& graph, const cv::Mat& input, Backend backend,
                     const PlanOptions& options = {}) {
-  return tools::run_once(backend, graph, ports_for(*graph, {input}), &test::device(), options);
+  tools::FrameRun run =
+      tools::make_frame_run(backend, graph, ports_for(*graph, {input}), &test::device(), options);
+  // A device that maps frames works on callers' arrays too, where nothing lies beyond the last row.
+  Ports guarded = run.ports;
+  std::deque<test::GuardedMemory> memory;
+  for (std::vector<Port>* ports : {&guarded.inputs, &guarded.outputs}) {
+    for (Port& port : *ports) {
+      if (!ocl::is_frame(port.host)) continue;
+      const Shape shape = Shape::of(port.host);
+      const cv::Mat frame = ocl::frame_in(memory.emplace_back(padded_bytes(shape)).data(), shape);
+      std::exchange(port.host, frame).copyTo(frame);
+    }
+  }
+  run.executor->run(guarded);
+  for (std::size_t i = 0; i < guarded.outputs.size(); ++i)
+    guarded.outputs[i].host.copyTo(run.ports.outputs[i].host);
+  run.ports.tallies = guarded.tallies;
+  return run;
 }
 
 }  // namespace

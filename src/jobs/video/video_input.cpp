@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <opencv2/core.hpp>
-#include <set>
 #include <utility>
 
 #include "codecs/jpeg/header.hpp"
@@ -51,7 +51,8 @@ bool is_plain_jpeg(std::span<const unsigned char> file, const Shape& shape) {
 
 struct VideoInput::FilledBuffers {
   std::mutex mutex;
-  std::set<const void*> addresses;
+  /// By address.
+  std::map<const void*, std::size_t> steps;
 };
 
 VideoInput::VideoInput(const std::string& input, const VideoSettings& settings, const ReadOptions& read,
@@ -194,7 +195,7 @@ Frame VideoInput::repeat_still() {
   // The first row shows whether an address has since been given to other memory.
   const auto fill = [picture = still_.pixels, filled = filled_](cv::Mat& pixels) {
     std::unique_lock lock(filled->mutex);
-    const bool known = !filled->addresses.insert(pixels.data).second;
+    const bool known = std::exchange(filled->steps[pixels.data], pixels.step) == pixels.step;
     lock.unlock();
     const bool blank = cv::countNonZero(picture.row(0).reshape(1)) == 0;
     if (!known || blank || std::memcmp(pixels.data, picture.data, picture.cols * picture.elemSize()) != 0) {
