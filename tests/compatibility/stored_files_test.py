@@ -8,7 +8,7 @@ from pathlib import Path
 
 from replay import CVOCL, RELEASES, document_of, kernels_of, shell
 
-# The files tune tiled kernels, and PoCL runs some filters by lines unless it passes for a CPU with no vectors.
+# The files tune tiled kernels, some of which PoCL runs only if it passes for a CPU with no vectors.
 TILED = f"LD_PRELOAD={CVOCL.parent / 'tests/libfake_limits.so'} FAKE_VECTOR_BYTES=1 cvocl"
 
 
