@@ -13,9 +13,8 @@
 // Contraction across two fused steps would change pixels. Kernels write mad() where they want it.
 #pragma OPENCL FP_CONTRACT OFF
 
-// Two drivers start from unoptimised SPIR, and fail on forced inlining. In Mesa, a struct that is passed by value inside
-// a loop is then right only in the last turn. Oclgrind meets an intrinsic that it cannot run.
-#if (defined(__SPIR) || defined(__SPIRV)) && !defined(__OPTIMIZE__)
+// Inlining a function that takes restrict pointers or returns a struct leaves an intrinsic that Oclgrind cannot run.
+#if defined(__SPIR__) && !defined(__OPTIMIZE__)
 #define INLINE static inline
 #else
 #define INLINE static inline __attribute__((always_inline))

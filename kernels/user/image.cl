@@ -1,13 +1,12 @@
 // All that a user's function sees of cvocl: Image, fetch and sample. It comes before kernels/lib in a program,
 // and its other names start with cvocl_, which leaves every ordinary name to the user.
 
-// As in base.cl, Mesa and Oclgrind fail on forced inlining. The host also marks the user's functions that take an Image.
-#if (defined(__SPIR) || defined(__SPIRV)) && !defined(__OPTIMIZE__)
-#define CVOCL_INLINED
+// As in base.cl, Oclgrind cannot run what forced inlining leaves behind.
+#if defined(__SPIR__) && !defined(__OPTIMIZE__)
+#define CVOCL_INLINE static inline
 #else
-#define CVOCL_INLINED __attribute__((always_inline))
+#define CVOCL_INLINE static inline __attribute__((always_inline))
 #endif
-#define CVOCL_INLINE static inline CVOCL_INLINED
 
 // The bits of 2^23. One function takes them off and the next adds them, which cancels between fused files.
 #define CVOCL_EXPONENT 0x4b000000

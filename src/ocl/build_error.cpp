@@ -29,7 +29,7 @@ std::string tidied(const std::string& log, const std::string& source) {
   // What cvocl adds to a user's code; PoCL's notes on macros, its names for built-in functions, and its last
   // line.
   static const std::regex kNoise(
-      R"(__[0-9a-f]{16}\b| CVOCL_INLINED| <Spelling=[^>]*>+|\b_cl_|^Device .* failed to build.*)");
+      R"(__[0-9a-f]{16}\b| __attribute__\(\(always_inline\)\)| <Spelling=[^>]*>+|\b_cl_|^Device .* failed to build.*)");
   // NVIDIA and Oclgrind count the lines of the whole program, whatever #line says.
   static const std::regex kProgramLine(R"(^(?:<kernel>|input\.cl):(\d{1,9}))");
   static const std::regex kDiagnostic(R"(:\d+: (fatal error|error|warning|note): )");

@@ -17,6 +17,9 @@ namespace {
 
 // Nobody reads the warnings, and Clang has one for each wide vector that a function is passed.
 constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w ";
+// Once Clang has inlined a function, Mesa loses a struct that is passed to it by value in a loop, in all
+// turns but the last. This leaves the inlining to Mesa, which does it right.
+constexpr const char* kRusticlOptions = " -disable-llvm-passes";
 
 /// Each text of an expression is a program, so a process that runs for long may meet any number.
 constexpr std::size_t kMostPrograms = 1024;
@@ -98,7 +101,8 @@ Program Device::program(const std::string& source, const std::string& options) {
   if (build_notice) build_notice();
   const std::scoped_lock building(build_mutex_);
   if (Program known = find()) return known;
-  const std::string all_options = kBuildOptions + options;
+  const std::string all_options =
+      kBuildOptions + options + (info_.platform == "rusticl" ? kRusticlOptions : "");
   // To hand OpenCV a binary to keep, PoCL would compile each kernel a second time. It has a cache of its own.
   Program built = guest_ || is_pocl_cpu(info_) ? build_in_driver(source, all_options)
                                                : build_in_opencv(source, all_options);

@@ -33,7 +33,7 @@ std::string amended(const std::string& source) {
   const Token* list_end = nullptr;
   for (const Token& token : tokens) {
     if (token.kind == Token::Kind::comment || token.kind == Token::Kind::line_end) continue;
-    if (list_end != nullptr && token.text == "{") add_after(*list_end, " CVOCL_INLINED");
+    if (list_end != nullptr && token.text == "{") add_after(*list_end, " __attribute__((always_inline))");
     list_end = takes_image && token.text == ")" ? &token : nullptr;
     if (token.text == "(" || token.text == ")") in_parentheses = token.text == "(";
     takes_image = in_parentheses && (takes_image || token.text == "Image");
