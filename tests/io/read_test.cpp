@@ -111,7 +111,7 @@ TEST_F(Read, GoesByContentAndTakesNamesAsNames) {
     const std::string odd_name = folder / "100% 写真 a:b[1].PNG[0]";
     std::filesystem::rename(save(to_vips(quadrants()), "a." + format), odd_name);
     const std::vector<double> red = pixel_of(read_still(odd_name).pixels, 9, 9);
-    EXPECT_THAT(std::span(red).first(3), Pointwise(DoubleNear(6), {200, 40, 40})) << format;
+    EXPECT_THAT(std::vector(red.begin(), red.begin() + 3), Pointwise(DoubleNear(6), {200, 40, 40})) << format;
   }
 }
 

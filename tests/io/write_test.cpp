@@ -8,6 +8,7 @@
 #include "core/test_picture.hpp"
 #include "fixtures.hpp"
 #include "io/output_file.hpp"
+#include "io/still/libvips_versions.hpp"
 #include "support/pixels.hpp"
 
 namespace cvocl::test {
@@ -51,6 +52,7 @@ TEST_F(Write, KeepsEverySampleInLosslessFormats) {
     for (int channels = 1; channels <= 4; ++channels) {
       const cv::Mat picture = test_picture({67, 43, channels, depth});
       for (const std::string name : {"a.tif", "a.png", "a.jp2", "a.pnm"}) {
+        if (name == "a.jp2" && !libvips::writes_jpeg_2000_files()) continue;
         if ((depth == Depth::f32 && name != "a.tif") || (channels % 2 == 0 && name == "a.pnm")) continue;
         EXPECT_THAT(write_still(folder / name, picture), IsEmpty());
         EXPECT_TRUE(same_pixels(read_still(folder / name).pixels, picture))

@@ -7,9 +7,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import CVOCL, ProgramTest
+from support import CVOCL, ProgramTest, written_here
 
-STILLS = [(name,) for name in "jpg png tif webp gif heic avif jxl jp2 bmp ppm pbm npy".split()]
+STILLS = [(name,) for name in written_here(*"jpg png tif webp gif heic avif jxl jp2 bmp ppm pbm npy".split())]
 STILLS += [("jpg", "progressive"), ("png", "palette"), ("tif", "pyramid:tile=16")]
 VIDEOS = "mp4 mov mkv webm avi y4m mpg ts wmv flv ogv 3gp mxf nut h264 gif".split()
 TABLES = ["csv", "jsonl"]
@@ -134,7 +134,7 @@ class Interrupt(WriterTest):
 
 class GivingUp(WriterTest):
     def test_an_awkward_size_is_written_or_refused(self):
-        for extension in ("webp", "gif", "heic", "avif", "jxl", "jp2", "bmp"):
+        for extension in written_here("webp", "gif", "heic", "avif", "jxl", "jp2", "bmp"):
             for size in ("5000x1", "3x4500"):
                 with self.subTest(extension, size=size):
                     path = self.new_folder() / f"a.{extension}"

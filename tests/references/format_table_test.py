@@ -7,7 +7,7 @@ import numpy as np
 import tifffile
 from PIL import Image, ImageCms
 
-from support import ROOT, ProgramTest, version_of
+from support import ROOT, ProgramTest, version_of, written_here
 
 XMP = (b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
        b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
@@ -31,11 +31,10 @@ class FormatTable(ProgramTest):
     def written_rows(self):
         """Those of the manual, less what docs/install.md says that Ubuntu 22.04's libvips lacks."""
         rows = manual_rows()
-        if version_of("libvips") < (8, 13):
-            for extension in "jp2", "jxl":
-                error = self.cvocl("copy", "test:8x8", "-o", f"no.{extension}", status=1).stderr
-                self.assertIn("this system's libvips writes no JPEG", error)
-                del rows[extension]
+        for extension in set(rows) - set(written_here(*rows)):
+            error = self.cvocl("copy", "test:8x8", "-o", f"no.{extension}", status=1).stderr
+            self.assertIn("this system's libvips writes no JPEG", error)
+            del rows[extension]
         return rows
 
     def test_it_has_every_format(self):

@@ -12,7 +12,7 @@ import tifffile
 from numpy.testing import assert_allclose
 from PIL import ExifTags, Image, ImageCms, IptcImagePlugin, PngImagePlugin
 
-from support import ProgramTest
+from support import ProgramTest, written_here
 
 RED = (200, 40, 40)
 TAG = ExifTags.Base
@@ -128,7 +128,7 @@ class Groups(MetadataTest):
                 self.assertEqual(self.words_in("out.jpg"), words)
 
     def test_every_format_drops_the_place_and_keeps_the_rest(self):
-        for ending in ("png", "tif", "webp", "heic", "jxl", "jp2"):
+        for ending in written_here("png", "tif", "webp", "heic", "jxl", "jp2"):
             with self.subTest(ending=ending):
                 self.run_on("copy", self.photograph(), f"all.{ending}")
                 self.run_on("copy", f"all.{ending}", "all.jpg")
@@ -476,7 +476,7 @@ class Losses(MetadataTest):
     def test_nothing_notable_is_no_loss(self):
         routine = chunk(b"tEXt", b"Software\0Paint") + chunk(b"gAMA", struct.pack(">I", 45455))
         source = self.png(routine, dpi=(72, 72))
-        for ending in ("jpg", "tif", "webp", "jxl", "ppm"):
+        for ending in written_here("jpg", "tif", "webp", "jxl", "ppm"):
             self.assertEqual(self.run_on("copy", source, f"out.{ending}"), "")
             self.assertEqual(self.run_on("copy", f"out.{ending}", "out.jpeg"), "")
 

@@ -26,6 +26,11 @@ def version_of(library):
     return tuple(map(int, re.findall(r"\d+", json.loads(said)["libraries"][library])[:2]))
 
 
+def written_here(*extensions):
+    """Less those that Ubuntu 22.04's libvips cannot write."""
+    return [one for one in extensions if one not in ("jp2", "jxl") or version_of("libvips") >= (8, 13)]
+
+
 def photograph(width=600, height=400):
     with Image.open(ROOT / "samples/coffee.png") as image:
         return np.asarray(image.convert("RGB").resize((width, height), Image.BICUBIC))

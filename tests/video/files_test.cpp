@@ -79,7 +79,12 @@ TEST_F(Video, TurnsAPhoneVideoBeforeFilteringAndKeepsItsPixelAspect) {
        {std::array{0, 1, -1, 0}, {0, -1, 1, 0}, {-1, 0, 0, 1}, {0, 1, 1, 0}}) {
     with_matrix(corner);
     succeeds("crop:0:0:40:60 in.mp4 -o out.mkv --quality 100");
-    const cv::Mat expected = first_frame("in.mp4")(cv::Rect(0, 0, 40, 60));
+    // FFmpeg 4 would not mirror it.
+    cv::Mat upright = first_frame("flat.mp4");
+    if (corner[0] == 0) upright = cv::Mat(upright.t());
+    if (corner[0] + corner[2] < 0) cv::flip(upright, upright, 1);
+    if (corner[1] + corner[3] < 0) cv::flip(upright, upright, 0);
+    const cv::Mat expected = upright(cv::Rect(0, 0, 40, 60));
     EXPECT_LT(cv::norm(first_frame("out.mkv"), expected, cv::NORM_L1) / (3 * 40 * 60), 10);
     EXPECT_EQ(probe("out.mkv", "stream=sample_aspect_ratio"), corner[0] == 0 ? "3:4\n" : "4:3\n");
   }

@@ -62,7 +62,8 @@ class VideoTest : public testing::Test {
                 entries + " " + file);
   }
 
-  std::string times(const std::string& file) const { return probe(file, "frame=pts_time"); }
+  /// FFmpeg 4 has the second name.
+  std::string times(const std::string& file) const { return probe(file, "frame=pts_time,pkt_pts_time"); }
   std::size_t count_frames(const std::string& file) const { return words(times(file)).size(); }
   bool exists(const std::string& file) const { return std::filesystem::exists(folder / file); }
 
