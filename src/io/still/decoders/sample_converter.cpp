@@ -145,7 +145,7 @@ SampleLoss SampleConverter::store(const double* values, unsigned char* to, Sampl
   };
   const double full = depth_ == Depth::u8 ? UINT8_MAX : UINT16_MAX;
   const auto level = [&](double value) -> double {
-    return table_.empty() ? std::min(value * scale_ + offset_, full) + 0.5
+    return table_.empty() ? std::clamp(value * scale_ + offset_, 0.0, full) + 0.5
                           : table_[static_cast<std::uint16_t>(value) % table_.size()];
   };
   if (depth_ == Depth::u8) each(to, level);
