@@ -15,7 +15,7 @@ constexpr std::size_t kMostPinned = std::size_t{64} << 20;
 constexpr std::size_t kBandBytes = std::size_t{8} << 20;
 
 void copy_in_parallel(const cv::Mat& from, const cv::Mat& to) {
-  constexpr double kBytesPerTask = 1 << 19;
+  constexpr double kBytesPerTask = 1 << 17;
   cv::parallel_for_(
       {0, from.rows}, [&](const cv::Range& rows) { from.rowRange(rows).copyTo(to.rowRange(rows)); },
       std::max(1.0, static_cast<double>(from.total() * from.elemSize()) / kBytesPerTask));
