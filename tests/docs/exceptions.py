@@ -23,7 +23,7 @@ EXEMPT = {
     rf"^{SETTINGS}scripts/(sanitize|fuzz|check-\w+|build-wheel)\b": "builds for itself, for minutes",
     r"^build/\w+_benchmark$": "measures 4K images, for minutes with no GPU",
     r"^scripts/benchmark-python\b": "measures for minutes, beside libraries that the tests do not need",
-    r"^scripts/draw-recipes$": "writes to the checkout",
+    rf"^{SETTINGS}(scripts/draw-recipes|tests/compatibility/record)\b": "writes to the checkout",
 }
 
 # These measure for minutes. Each command goes through its script's parse_options, and each script runs once
