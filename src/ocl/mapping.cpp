@@ -82,10 +82,12 @@ Mapping::~Mapping() {
 
 void Mapping::collect() const {
   cl_int status = CL_SUCCESS;
-  void* mapped = clEnqueueMapBuffer(queue_.get(), buffer(), CL_TRUE, CL_MAP_READ, 0, bytes_, 0, nullptr,
+  void* mapped = clEnqueueMapBuffer(queue_.get(), buffer(), CL_FALSE, CL_MAP_READ, 0, bytes_, 0, nullptr,
                                     nullptr, &status);
   check(status, "map the result");
   check(clEnqueueUnmapMemObject(queue_.get(), buffer(), mapped, 0, nullptr, nullptr), "unmap the result");
+  // One wait for both, since each takes PoCL as long as filtering a small image does.
+  check(clFinish(queue_.get()), "map the result");
 }
 
 }  // namespace cvocl::ocl
