@@ -224,7 +224,7 @@ TEST(Devices, AreListedAndFoundByIndex) {
 
 /// Runs `program` as a new process's main, which must pass its checks, print nothing and end cleanly.
 void as_new_process(void (*program)()) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
   const auto run = [&] {
     std::fflush(stdout);
     dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "fixtures.hpp"
+#include "io/still/libvips_versions.hpp"
 #include "io/still/png_chunks.hpp"
 #include "io/still/png_decoder.hpp"
 #include "support/pixels.hpp"
@@ -101,8 +102,9 @@ TEST_F(Png, KeepsTheChunksThatLibvipsWrites) {
   convert(input, "ours.png");
   const VImage ours = load("ours.png");
   const VImage theirs = load("in.png");
-  for (const char* field : {VIPS_META_ICC_NAME, VIPS_META_XMP_NAME, "exif-ifd2-DateTimeOriginal"})
-    EXPECT_EQ(field_text(ours, field), field_text(theirs, field)) << field;
+  std::vector<const char*> fields{VIPS_META_ICC_NAME, VIPS_META_XMP_NAME};
+  if (libvips::knows_exif_in_png()) fields.push_back("exif-ifd2-DateTimeOriginal");
+  for (const char* field : fields) EXPECT_EQ(field_text(ours, field), field_text(theirs, field)) << field;
   EXPECT_THAT(read_file(folder / "ours.png"), HasSubstr("Title"));
   EXPECT_EQ(cv::Vec2d(ours.xres(), ours.yres()), cv::Vec2d(12, 6));
 }

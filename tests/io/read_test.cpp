@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
 #include "fixtures.hpp"
+#include "io/still/libvips_versions.hpp"
 #include "support/pixels.hpp"
 
 namespace cvocl::test {
@@ -39,7 +40,8 @@ VImage three_pages() {
 
 TEST_F(Read, TurnsEveryOrientationUpright) {
   for (int orientation = 1; orientation <= 8; ++orientation) {
-    for (const char* name : {"a.png", "a.tif"}) {
+    for (const std::string name : {"a.png", "a.tif"}) {
+      if (name == "a.png" && !libvips::knows_exif_in_png()) continue;
       VImage stored = to_vips(test_picture({37, 53, 4}));
       stored.set(VIPS_META_ORIENTATION, orientation);
       const VImage upright = stored.autorot().copy_memory();

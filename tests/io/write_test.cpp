@@ -66,6 +66,8 @@ TEST_F(Write, TakesEveryPixelTypeInEveryFormat) {
   for (const StillFormat& format : still_formats()) {
     // libvips does not read it back.
     if (format.name == "NumPy") continue;
+    // Nor does Ubuntu 22.04's write JPEG XL.
+    if (format.name.starts_with("JPEG ") && !libvips::writes_jpeg_2000_files()) continue;
     for (const Shape& shape :
          {Shape{32, 32, 1, Depth::f32}, {32, 32, 2, Depth::u16}, {32, 32, 3}, {32, 32, 4, Depth::f32}}) {
       cv::Mat light(shape.size(), shape.cv_type(), cv::Scalar::all(0.8 * shape.white()));
@@ -108,6 +110,8 @@ TEST_F(Write, KeepsProfileDateAndResolution) {
     const VImage written = load(name);
     EXPECT_TRUE(has_field(written, VIPS_META_ICC_NAME)) << name;
     EXPECT_THAT(as_a_viewer_shows(written), Pointwise(DoubleNear(5), {200, 40, 40})) << name;
+    // An old libvips cannot judge the others. tests/references/metadata_test.py has Pillow do it.
+    if (std::string_view(name) != "a.jpg" && !libvips::knows_exif_in_png()) continue;
     EXPECT_THAT(written.get_string("exif-ifd2-DateTimeOriginal"), HasSubstr("2020:01:02 03:04:05")) << name;
   }
   convert(folder / "a.heic", "again.jpg");

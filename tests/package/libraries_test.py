@@ -65,7 +65,7 @@ class Configuring(InScratch):
 class Sources(unittest.TestCase):
     """What compiles with this system's fmt may not with another's."""
 
-    sources: dict[Path, str] = {path: path.read_text() for folder in ("src", "tests")
+    sources: dict[Path, str] = {path: path.read_text() for folder in ("packaging", "src", "tests")
                                 for path in (ROOT / folder).rglob("*.[ch]pp")}
 
     def test_join_has_the_header_that_it_needs_from_fmt_11_on(self) -> None:

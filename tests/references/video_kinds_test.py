@@ -132,8 +132,10 @@ class Pictures(FootageTest):
                     "-c:v", "libx265", "-x265-params", settings, "in.ts")
 
         def levels(holder):
-            return [data for data in holder.get("side_data_list", [])
-                    if {"red_x", "max_content"} & data.keys()]
+            # FFmpeg 6.1 lists them twice where the container has them too.
+            found = holder.get("side_data_list", [])
+            return [data for index, data in enumerate(found)
+                    if {"red_x", "max_content"} & data.keys() and data not in found[:index]]
 
         expected = levels(self.probe("in.ts", "-show_frames")["frames"][0])
         self.assertEqual(len(expected), 2)

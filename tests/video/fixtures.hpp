@@ -50,7 +50,10 @@ class VideoTest : public testing::Test {
   std::string tool(const std::string& line) const {
     const Outcome outcome = Process(words(line), {.folder = folder.path()}).wait();
     EXPECT_EQ(outcome.status, 0) << line << "\n" << outcome;
-    EXPECT_EQ(outcome.err, "") << line;
+    // FFmpeg 8.0 says this once at the end of any Opus track, also of its own.
+    EXPECT_THAT(outcome.err,
+                testing::MatchesRegex("(.opus @ 0x[0-9a-f]+. Error parsing Opus packet header.\n)?"))
+        << line;
     return outcome.out;
   }
 

@@ -69,6 +69,7 @@ bool has_picture(const SavedBytes& bytes, cv::Size size) {
 class LibvipsEncoder : public RowEncoder {
  public:
   explicit LibvipsEncoder(const EncoderTask& task) : task_(task) {
+    start_codecs();
     const StillFormat& format = *task.options.format;
     if (vips_type_find("VipsOperation", format.saver) == 0 ||
         (format.name == "JPEG 2000" && !libvips::writes_jpeg_2000_files()))

@@ -24,6 +24,10 @@ inline bool moves_jpeg_2000_to_top_bits() {
   return is_from(13);
 }
 
+inline bool knows_exif_in_png() {
+  return is_from(14);
+}
+
 /// What it takes a float alpha to run up to.
 inline double opaque_float() {
   return is_from(15) ? 1 : 255;
