@@ -43,8 +43,10 @@ class SmallLimits(FakeTest):
     def test_a_long_row_of_points_keeps_within_the_bytes_for_arguments(self):
         self.fake(FAKE_GPU=1)
         chain = ",".join(["levels:1:254"] * 13)
-        np.testing.assert_array_equal(self.tuned(chain, GRAY),
-                                      self.filtered(chain, GRAY, "tuned", "--strict", "--no-fuse"))
+        # Bytes would go through a table.
+        deep = GRAY * np.uint16(257)
+        np.testing.assert_array_equal(self.tuned(chain, deep),
+                                      self.filtered(chain, deep, "tuned", "--strict", "--no-fuse"))
 
     def test_batches_and_the_codec_stay_on_the_device(self):
         self.fake(FAKE_KERNEL_GROUP_SIZE=2, FAKE_LOCAL_MEMORY=16384)
@@ -62,7 +64,7 @@ class SmallLimits(FakeTest):
                                       GRAY[:, np.maximum(np.arange(83) - 1, 0)])
         for values, words in (("block_corner", "has groups of 64 work-items"),
                               ("left_neighbour:local=8x8", "takes 32; give a smaller local="),
-                              ("upside_down", "takes 32; change the kernel"),
+                              ("upside_down:local=16x4", "takes 32; change the kernel"),
                               ("left_neighbour:tile=5000", "has 16384; give its local arguments fewer")):
             done = self.cvocl(f"{TUTORIALS}:kernel={values}", "in.tif", "-o", "no.tif", status=3)
             self.assertIn(words, done.stderr)
