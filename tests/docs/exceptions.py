@@ -46,7 +46,6 @@ PLACEHOLDERS = {"CHAIN": "invert", "COMMAND": "list", "FILTER": "blur", "FOLDER"
 # The rest run after these replacements, in this order: pattern, replacement, reason.
 ADAPTED = [
     (r"^scripts/run ", "cvocl ", "the program is built already"),
-    (r"^scripts/update-docs$", r"\g<0> --check", "it would write to the checkout"),
     (r"^cvocl explain$", r"\g<0> invert", "a sentence names the command alone"),
     (r"^source .* zsh\)$", r"zsh -fec 'autoload compinit; compinit -uD; \g<0>'", "it is for zsh"),
     (r"^cvocl completion fish .*", r"fish -c '\g<0>'", "it is for fish"),
