@@ -10,6 +10,8 @@ from replay import CVOCL, RELEASES, document_of, kernels_of, shell
 
 # The files tune tiled kernels, some of which PoCL runs only if it passes for a CPU with no vectors.
 TILED = f"LD_PRELOAD={CVOCL.parent / 'tests/libfake_limits.so'} FAKE_VECTOR_BYTES=1 cvocl"
+# Kernels that a chain no longer runs, and the one in their place, to which their shapes would mean nothing.
+REPLACED = {("resample_down/3x8", "resample_across/3x32"): ["resample_windows/3x8"]}
 
 
 def timings_in(value):
@@ -60,7 +62,7 @@ class StoredFiles(unittest.TestCase):
         for release in RELEASES:
             for chain, kernels in json.loads((release / "interface.json").read_text())["kernels"].items():
                 with self.subTest(release=release.name, chain=chain):
-                    self.assertEqual(kernels_of(chain, self.folder), kernels)
+                    self.assertEqual(kernels_of(chain, self.folder), REPLACED.get(tuple(kernels), kernels))
 
     def test_each_benchmark_result_is_compared(self):
         for release in RELEASES:
