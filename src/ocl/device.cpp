@@ -10,6 +10,7 @@
 #include "ocl/builtins.hpp"
 #include "ocl/compiler_noise.hpp"
 #include "ocl/driver_use.hpp"
+#include "ocl/pocl.hpp"
 #include "ocl/rebinding.hpp"
 
 namespace cvocl::ocl {
@@ -48,10 +49,6 @@ BuildAttempt try_build(const std::string& source, const std::string& options) {
   cl_device_id device = current_device();
   const std::shared_ptr<void> quiet = drop_compiler_counts();
   return {{handle, clReleaseProgram}, clBuildProgram(handle, 1, &device, options.c_str(), nullptr, nullptr)};
-}
-
-bool is_pocl_cpu(const DeviceInfo& device) {
-  return device.type == "cpu" && device.platform == "Portable Computing Language";
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ocl/pocl.hpp"
+
 namespace cvocl::ocl {
 namespace {
 
@@ -48,6 +50,7 @@ void Launch::set_bytes(cl_uint index, const void* value, std::size_t size) {
 }
 
 void Launch::enqueue() const {
+  const LaunchTurn turn;
   check(clEnqueueNDRangeKernel(current_queue(), kernel_.get(), grid_[2] == 1 ? 2 : 3, nullptr, grid_.data(),
                                group_[0] == 0 ? nullptr : group_.data(), 0, nullptr, nullptr),
         "launch a kernel");

@@ -6,6 +6,7 @@
 #include "ocl/compiler_noise.hpp"
 #include "ocl/host_access.hpp"
 #include "ocl/memory.hpp"
+#include "ocl/pocl.hpp"
 #include "runtime/image_pool.hpp"
 
 namespace cvocl {
@@ -246,6 +247,7 @@ class UmatExecutor final : public Executor {
   void run_calls(const Region& region, const Calls<cv::UMat>::Around& around = {}) {
     // The first run compiles OpenCV's kernels, some of which draw warnings.
     const std::shared_ptr<void> quiet = std::exchange(has_run_, true) ? nullptr : ocl::drop_compiler_counts();
+    const ocl::LaunchTurn turn;
     ocl::reporting_failure([&] { calls_.run(region, around); });
   }
 

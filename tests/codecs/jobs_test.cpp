@@ -80,7 +80,7 @@ class CodecJobs : public testing::Test {
 TEST_F(CodecJobs, WriteTheFilesOfTheCpu) {
   const std::vector<Words> jobs{{"copy", "in"},
                                 {"blur:5", "in", "--quality", "95"},
-                                {"resize:fit=40x40", "in", "--quality", "30"},
+                                {"resize:fit=40x40:antialias=true", "in", "--quality", "30"},
                                 {"copy", "in", "--format", "png"},
                                 {"copy", "in", "--max-device-memory", "1M"}};
   for (const Words& job : jobs) {

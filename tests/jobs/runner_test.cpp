@@ -8,6 +8,7 @@
 #include "core/test_picture.hpp"
 #include "jobs/video/stream.hpp"
 #include "ocl/build_error.hpp"
+#include "ocl/mapping.hpp"
 #include "runtime/host.hpp"
 #include "support.hpp"
 #include "support/device.hpp"
@@ -143,7 +144,8 @@ TEST(Runner, PutsAResultInItsInputsPlaceOnlyWhereThatIsSafe) {
     });
     return in_place;
   };
-  EXPECT_TRUE(is_in_place("sobel", {}));
+  // Kernels that work on the frames themselves need two.
+  EXPECT_EQ(is_in_place("sobel", {}), !ocl::maps_memory(device().info()));
   EXPECT_FALSE(is_in_place("sobel", {.total = 60'000}));
   EXPECT_FALSE(is_in_place("depth:16", {}));
 }
