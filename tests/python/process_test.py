@@ -1,5 +1,10 @@
 """cvocl as a guest in a process. A hang ends at the time limit of `interpreter`."""
 
+import re
+import subprocess
+
+import pytest
+
 import os
 from pathlib import Path
 
@@ -63,6 +68,9 @@ def test_python_exits_while_daemon_threads_make_calls(interpreter):
 
 
 def test_a_child_filters_reads_and_writes_after_its_parent_has(interpreter):
+    said = subprocess.run([os.environ["CVOCL"], "--version"], capture_output=True, text=True, check=True)
+    if int(re.search(r"libvips 8\.(\d+)", said.stdout)[1]) >= 16:
+        pytest.skip("from libvips 8.16 on, such a child may be refused, as docs/systems.md says")
     interpreter(IMAGE, IN_CHILD, """
         chain = cvocl.Chain("blur:3,resize:64x48", "cpu")
         def work():
