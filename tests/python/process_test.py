@@ -1,12 +1,11 @@
 """cvocl as a guest in a process. A hang ends at the time limit of `interpreter`."""
 
+import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
-
-import os
-from pathlib import Path
 
 IMAGE = "image = np.random.default_rng(1).integers(0, 256, (600, 800, 3), np.uint8)"
 # It would take far longer than that limit.
