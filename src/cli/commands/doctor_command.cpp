@@ -58,7 +58,7 @@ std::vector<CheckLine> check_lines(const tools::DeviceReport& report,
 /// "clahe on 601x211 RGBA 16-bit, batch"
 std::string title_of(const CheckLine& line) {
   if (!line.check) return line.chain;
-  const std::string title = line.chain + " on " + to_string(line.check->shape);
+  std::string title = line.chain + " on " + to_string(line.check->shape);
   if (line.check->form == tools::Check::Form::single) return title;
   return fmt::format("{}, {}", title, tools::to_string(line.check->form));
 }
