@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <new>
 
 #include "api/arrays.hpp"
 #include "api/failures.hpp"
@@ -246,8 +248,17 @@ ChainState::~ChainState() {
 }
 
 void ChainState::forget_frames() {
-  if (is_exiting() || (frames && frames->is_on_device() && has_lost_devices()))
-    std::ignore = frames.release();
+  if (frames && (is_exiting() || (frames->is_on_device() && has_lost_devices()))) {
+    // A list, which keeps them in a leak checker's sight.
+    struct Abandoned {
+      FrameSequence* frames;
+      Abandoned* earlier;
+    };
+    static std::atomic<Abandoned*> latest = nullptr;
+    FrameSequence* const unfreeable = frames.release();
+    if (auto* entry = new (std::nothrow) Abandoned{unfreeable, nullptr})
+      entry->earlier = latest.exchange(entry);
+  }
   frames.reset();
 }
 
