@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <opencv2/core/types.hpp>
 #include <optional>
 
@@ -39,7 +38,6 @@ struct Movement {
     return keeps_axes() && of(cv::Point2d()) == cv::Point2d() &&
            cv::norm(of(cv::Point2d(from.width, from.height)) - cv::Point2d(to.width, to.height)) < 1;
   }
-  [[nodiscard]] bool swaps_axes() const { return map && std::abs((*map)(0, 1)) > std::abs((*map)(0, 0)); }
 };
 
 }  // namespace cvocl

@@ -10,7 +10,6 @@ namespace cvocl {
 /// They stay where the executor left them, so all frames must run in order, on one backend and device.
 class History {
  public:
-  [[nodiscard]] Phase next_phase() const { return frames_ == 0 ? Phase::first_frame : Phase::later_frames; }
   [[nodiscard]] bool is_on_device() const;
   /// Whether any frame got as far as this projection of the wiring.
   [[nodiscard]] bool has_frames_for(const Wiring::Projection& projection) const;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <opencv2/core.hpp>
+#include <utility>
 
 #include "core/test_picture.hpp"
 #include "graph/recipe.hpp"
@@ -56,7 +57,8 @@ class Graphs : public testing::TestWithParam<Setting> {
       if (const auto port = graph->result_port()) results.push_back(ports.outputs[*port].host);
       history.remember(*graph, ports, Readings(*graph, ports.tallies));
     };
-    for (const cv::Mat& frame : frames) step(frame, history.next_phase());
+    Phase phase = Phase::first_frame;
+    for (const cv::Mat& frame : frames) step(frame, std::exchange(phase, Phase::later_frames));
     if (!recipe.wiring().projections.empty()) step(frames.back(), Phase::after_last);
     return results;
   }
