@@ -121,7 +121,8 @@ TEST_F(HostProgram, AChainHoldsTheBuffersOfEightSizesUntilItEnds) {
     pool().freeAllReservedBuffers();
     std::optional<Chain> chain(std::in_place, kStencil);
     cv::Mat result;
-    for (int rows = 1; rows <= sizes; ++rows) chain->apply(noise({32, rows}), result);
+    // A Mat of this width is never mapped, so each size needs buffers on any device.
+    for (int rows = 1; rows <= sizes; ++rows) chain->apply(noise({33, rows}), result);
     EXPECT_EQ(pool().getReservedSize(), 0);
     chain.reset();
     return pool().getReservedSize();

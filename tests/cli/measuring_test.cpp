@@ -384,7 +384,7 @@ TEST(Doctor, GoesOnAfterACrashInAKernel) {
 }
 
 TEST(Doctor, WrongPixelsAreStatus4) {
-  expect_run({"doctor", "sobel"}, 0, "4 of 4 checks agree");
+  expect_run({"doctor", "sobel"}, 0, "5 of 5 checks agree");
   expect_run({"doctor", "sobel"}, 4, "sobel on 601x211 RGB 8-bit: wrong pixels", kWrongDriver);
 }
 
