@@ -71,8 +71,9 @@ TEST_F(Mapped, InputsMayServeSeveralThreads) {
   const auto filter = [&] {
     for (int i = 0; i < 10; ++i) std::ignore = copies_for(input, {});
   };
-  const std::future<void> other = std::async(std::launch::async, filter);
+  std::future<void> other = std::async(std::launch::async, filter);
   filter();
+  other.get();
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 find_package(Python REQUIRED COMPONENTS Interpreter)
 set(interpreter Python::Interpreter)
 
+# In every build, so that clang-tidy has its flags.
+add_executable(sanitized_python EXCLUDE_FROM_ALL ../sanitizers/python.cpp)
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize=)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Embed)
   set(interpreter sanitized_python)
-  add_executable(sanitized_python ../sanitizers/python.cpp)
+  set_target_properties(sanitized_python PROPERTIES EXCLUDE_FROM_ALL OFF)
   target_link_libraries(sanitized_python PRIVATE Python::Python)
   # Beside the virtual environment's own interpreter, it finds the same packages.
   set_target_properties(sanitized_python PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/venv/bin)
