@@ -1,12 +1,13 @@
 # What cvocl cannot be built without, and the oldest version of each. src/io looks for what its optional modules need.
 
-# cvocl_require(NAME FOUND_VERSION OLDEST DEBIAN_PACKAGE)
+# cvocl_require(NAME FOUND_VERSION OLDEST DEBIAN_PACKAGE [HINT_IF_MISSING])
 function(cvocl_require name found oldest package)
   set(remedy "Install ${package}, or name the prefix of another with -DCMAKE_PREFIX_PATH=")
   if("${found}" STREQUAL "")
-    message(FATAL_ERROR "cvocl needs ${name} ${oldest} or later, and found none. ${remedy}")
+    message(FATAL_ERROR "cvocl needs ${name} ${oldest} or later, and found none. ${remedy}\n${ARGN}")
   elseif("${found}" VERSION_LESS "${oldest}")
-    message(FATAL_ERROR "cvocl needs ${name} ${oldest} or later, and found ${found}. ${remedy}")
+    message(FATAL_ERROR "cvocl needs ${name} ${oldest} or later, and found ${found}. ${remedy}\n"
+                        "Then delete ${CMAKE_BINARY_DIR}/CMakeCache.txt, which remembers the old one.")
   endif()
 endfunction()
 
@@ -19,11 +20,19 @@ endmacro()
 # For one that pkg-config knows. It joins the list `still_libraries`.
 macro(cvocl_require_module name module oldest package)
   pkg_check_modules(cvocl_${module} QUIET ${module})
-  cvocl_require(${name} "${cvocl_${module}_VERSION}" ${oldest} ${package})
+  cvocl_require(${name} "${cvocl_${module}_VERSION}" ${oldest} ${package}
+                "If it is installed, one that it needs is missing, which `pkg-config --cflags ${module}` names.")
   list(APPEND still_libraries ${module})
 endmacro()
 
 include(${CMAKE_CURRENT_LIST_DIR}/opencv_modules.cmake)
+# CMake would pass over it in silence, and take another OpenCV.
+if(OpenCV_DIR AND NOT TARGET opencv_core)
+  get_filename_component(opencv_package ${OpenCV_DIR}/OpenCVConfig.cmake ABSOLUTE)
+  if(NOT EXISTS ${opencv_package})
+    message(FATAL_ERROR "There is no ${opencv_package}. Set OpenCV_DIR to the folder that has that file, or to nothing.")
+  endif()
+endif()
 # Only OpenCV 5 has the last.
 cvocl_find_opencv(core imgproc photo geometry)
 cvocl_require(OpenCV "${CVOCL_OPENCV_VERSION}" 4.5 libopencv-photo-dev)

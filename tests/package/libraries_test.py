@@ -29,8 +29,16 @@ class Configuring(InScratch):
         return {f"lib/pkgconfig/{name}.pc": f"Name: {name}\nDescription: old\nVersion: {version}\n"}
 
     def test_an_old_library_of_pkg_config_is_named(self) -> None:
-        self.assertIn("needs libvips 8.12 or later, and found 8.9.1. Install libvips-dev",
-                      self.configure(self.module("vips-cpp", "8.9.1"), status=1))
+        said = self.configure(self.module("vips-cpp", "8.9.1"), status=1)
+        self.assertIn("needs libvips 8.12 or later, and found 8.9.1. Install libvips-dev", said)
+        self.assertIn(f"Then delete {self.build}/CMakeCache.txt", said)
+
+    def test_a_library_that_lacks_one_of_its_own_gets_a_way_to_find_which(self) -> None:
+        files = {name: text + "Requires: gone\n" for name, text in self.module("vips-cpp", "8.14.1").items()}
+        self.assertIn("`pkg-config --cflags vips-cpp` names", self.configure(files, status=1))
+
+    def test_a_wrong_opencv_dir_is_not_passed_over(self) -> None:
+        self.assertIn("There is no /nowhere/OpenCVConfig.cmake", self.configure({}, "-DOpenCV_DIR=/nowhere", status=1))
 
     def test_an_old_cmake_package_is_named(self) -> None:
         files = {"lib/cmake/fmt/fmt-config.cmake": "",
