@@ -34,6 +34,10 @@ endfunction()
 
 # cvocl_optimise_lightly(TARGET NAME...) is for units with no hot loop, which then compile a third sooner.
 function(cvocl_optimise_lightly target)
+  # From 13 on, GCC takes a precompiled header only at the level that made it, which would cost as much.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    return()
+  endif()
   foreach(name IN LISTS ARGN)
     set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${name}_cxx.cxx
                  APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
