@@ -117,6 +117,8 @@ std::vector<DeviceInfo> matching(const std::string& request, const std::vector<D
   if (request == "gpu" || request == "cpu") {
     return those(devices, [&](const DeviceInfo& device) { return device.type == request; });
   }
+  // Its platform's name is spelled out.
+  if (request == "pocl") return matching("portable computing language", devices);
   auto found =
       those(devices, [&](const DeviceInfo& device) { return std::to_string(device.index) == request; });
   for (const auto field : {&DeviceInfo::name, &DeviceInfo::platform}) {

@@ -123,6 +123,7 @@ TEST(Describe, ExplainShowsFusionSourceAndStrips) {
   EXPECT_THAT(fused["passes"][0]["source"].get<std::string>(), HasSubstr("KERNEL pass"));
   EXPECT_EQ(json_from({"explain", "gray,sobel,threshold", "--no-fuse"})["passes"].size(), 3);
   expect_run({"explain", "blur", "test:2000x2000", "--max-device-memory", "1M"}, 0, "in strips of");
+  expect_run({"explain", "blur:5", "test:64x8"}, 0, "1/1 of the image");
   expect_run({"explain", "blur", "missing.png"}, 1, "missing.png");
 }
 
@@ -384,8 +385,26 @@ TEST(Doctor, GoesOnAfterACrashInAKernel) {
 }
 
 TEST(Doctor, WrongPixelsAreStatus4) {
-  expect_run({"doctor", "sobel"}, 0, "5 of 5 checks agree");
+  expect_run({"doctor", "sobel"}, 0, "5 of 5 checks pass");
   expect_run({"doctor", "sobel"}, 4, "sobel on 601x211 RGB 8-bit: wrong pixels", kWrongDriver);
+}
+
+TEST(Doctor, BlamesNoDriverForAFaultOfTheChain) {
+  const Scratch scratch;
+  expect_run({"doctor", "channel:a"}, 0, "checks pass");
+  for (const std::string& chain : {std::string("crop:700:0:100:100"),
+                                   scratch.write("typo.cl", "float4 color(float4 p) { return q; }")}) {
+    const json checks = json_from({"doctor", chain}, {}, 2)["devices"][0]["checks"];
+    ASSERT_EQ(checks.size(), 1);
+    EXPECT_EQ(checks[0]["status"], "refused");
+    EXPECT_THAT(run_cvocl({"doctor", chain}).out, testing::Not(HasSubstr("Update the driver")));
+  }
+}
+
+TEST(Doctor, ClaimsNoComparisonForAUsersKernel) {
+  const Scratch scratch;
+  expect_run({"doctor", scratch.write("same.cl", "float4 color(float4 p) { return p; }"), "-v"}, 0,
+             "nothing to compare");
 }
 
 TEST(Doctor, FindsAFaultThatOnlyDeepImagesHave) {

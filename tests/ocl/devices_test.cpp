@@ -11,7 +11,7 @@ int chosen(std::string_view request) {
   const std::vector<PlatformInfo> machine{
       {.devices = {{.index = 0,
                     .name = "EPYC 7763",
-                    .platform = "PoCL",
+                    .platform = "Portable Computing Language",
                     .type = "cpu",
                     .available = true,
                     .compute_units = 64,

@@ -73,6 +73,19 @@ Json json_of_line(const CheckLine& line) {
           {"kernels", check ? Json(check->kernels) : Json::array()}};
 }
 
+ExitStatus exit_status_of(const CheckLine& line) {
+  switch (line.result.status) {
+    case Status::right:
+      return ExitStatus::done;
+    case Status::refused:
+      return ExitStatus::wrong_usage;
+    case Status::wrong_pixels:
+      return ExitStatus::wrong_pixels;
+    default:
+      return ExitStatus::device_unavailable;
+  }
+}
+
 std::string checks_text(const std::vector<CheckLine>& checks, bool verbose) {
   const auto status_of = [](const CheckLine& line) { return line.result.status; };
   std::string text;
@@ -86,11 +99,14 @@ std::string checks_text(const std::vector<CheckLine>& checks, bool verbose) {
   const auto right = std::ranges::count(checks, Status::right, status_of);
   const auto skipped = std::ranges::count(checks, Status::skipped, status_of);
   const bool all = right == std::ssize(checks);
+  const bool device_is_sound =
+      right + std::ranges::count(checks, Status::refused, status_of) == std::ssize(checks);
   return text +
          entry_text(all ? Finding::Level::fine : Finding::Level::problem,
-                    fmt::format("{} of {} checks agree with the CPU{}.", right, checks.size(),
+                    fmt::format("{} of {} checks pass{}.", right, checks.size(),
                                 skipped > 0 ? fmt::format("; {} did not run", skipped) : ""),
-                    all ? ""
+                    device_is_sound
+                        ? ""
                         : "Update the driver, or use another --device or --backend cpu. In a bug report, "
                           "include the output of `cvocl doctor --json`.");
 }
@@ -180,10 +196,7 @@ class Doctor {
     say(checks_text(checks, options_.verbose));
     for (const CheckLine& line : checks) {
       document_["devices"].back()["checks"].push_back(json_of_line(line));
-      if (line.result.status == Status::right) continue;
-      status_ =
-          std::max(status_, line.result.status == Status::wrong_pixels ? ExitStatus::wrong_pixels
-                                                                       : ExitStatus::device_unavailable);
+      status_ = std::max(status_, exit_status_of(line));
     }
   }
 

@@ -251,6 +251,16 @@ tools::Json json_of(const Options& options, const Explanation& result) {
   return document;
 }
 
+/// What one work-item covers.
+std::string item_text(const Pass& pass) {
+  const Tiling& tiling = pass.tiling;
+  if (pass.kernel.unit == KernelStep::Unit::stretches)
+    return fmt::format("1/{} of the image", pass.grid.area());
+  if (pass.kernel.unit == KernelStep::Unit::pixels)
+    return fmt::format("{}x{} pixels", tiling.span, tiling.rows);
+  return fmt::format("{}x{} samples", pass.item_samples, tiling.rows);
+}
+
 std::string text_of(const Options& options, const Explanation& result) {
   const std::size_t others = result.job.frames.value_or(1) - 1;
   std::string text = fmt::format("{} · {}{} · {}\n", styled(Style::bold, options.chain), result.task.input,
@@ -272,7 +282,6 @@ std::string text_of(const Options& options, const Explanation& result) {
   for (std::size_t i = 0; i < count; ++i) {
     const Launch& launch = result.launches[i];
     const Tiling& tiling = launch.pass.tiling;
-    const bool pixels = launch.pass.kernel.unit == KernelStep::Unit::pixels;
     // A __kernel has a range of its own.
     const bool is_tiled = !launch.pass.kernel.own_launch;
     table.add({std::to_string(i + 1),
@@ -280,9 +289,7 @@ std::string text_of(const Options& options, const Explanation& result) {
                shows_graph ? fmt::format("{}", fmt::join(launch.reads, ", ")) : "",
                shows_graph ? launch.writes : "",
                launch.output ? to_string(*launch.output) : "scratch memory",
-               !is_tiled ? ""
-                         : fmt::format("{}x{} {}", pixels ? tiling.span : launch.pass.item_samples,
-                                       tiling.rows, pixels ? "pixels" : "samples"),
+               !is_tiled ? "" : item_text(launch.pass),
                !is_tiled ? "" : fmt::format("{}x{}", tiling.group_x, tiling.group_y),
                launch.tuned ? "from cvocl tune" : "",
                launch.is_projected ? "after project" : ""});

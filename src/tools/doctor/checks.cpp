@@ -67,11 +67,16 @@ ocl::ProgramTrials& no_trials() {
 class CheckChooser {
  public:
   CheckChooser(const std::vector<Subject>& subjects, const Target& target)
-      : subjects_(subjects), target_(target), chains_(subjects.size()) {}
+      : subjects_(subjects), target_(target), chains_(subjects.size()), is_checked_(subjects.size()) {}
 
   std::vector<Check> choose() && {
     for (std::size_t type = 0; type < kCheckedTypes.size(); ++type) {
       for (std::size_t subject = 0; subject < subjects_.size(); ++subject) consider(subject, type);
+    }
+    // Running a chain that takes no type will tell why.
+    for (std::size_t subject = 0; subject < subjects_.size(); ++subject) {
+      if (!is_checked_[subject])
+        checks_.push_back({.subject = subject, .shape = checked_shape(3, Depth::u8)});
     }
     // By then the programs that they share with the others have been compiled.
     checks_.insert(checks_.end(), last_.begin(), last_.end());
@@ -84,15 +89,19 @@ class CheckChooser {
     Check check{.subject = index,
                 .shape = checked_shape(kCheckedTypes.at(type).first, kCheckedTypes.at(type).second),
                 .fused = subject.always_fused || type == 0};
-    bool is_wanted = type == 0;
+    bool is_wanted = !is_checked_[index];
     try {
       if (!subject.own_check) is_wanted |= examine(check, type < kMainTypes);
-    } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): it does not take this type.
+    } catch (const UsageError&) {
+      // It does not take this type.
+      return;
     } catch (const std::exception&) {
       // Running it will tell why.
       is_wanted = type < kMainTypes;
     }
-    if (is_wanted) checks_.push_back(std::move(check));
+    if (!is_wanted) return;
+    is_checked_[index] = true;
+    checks_.push_back(std::move(check));
   }
 
   /// Whether the check is worth its time. Also adds its other forms.
@@ -139,6 +148,7 @@ class CheckChooser {
   const std::vector<Subject>& subjects_;
   Target target_;
   std::vector<ParsedChain> chains_;
+  std::vector<bool> is_checked_;
   /// Kernels and points, by their names and files.
   std::set<std::pair<std::string, Depth>> reached_;
   std::set<std::string> batched_;
@@ -151,6 +161,8 @@ CheckResult against_cpu(const SharedGraph& graph, const Ports& ports, ocl::Devic
   const Ports tuned = run_once(Backend::tuned, graph, ports, &device, options).ports;
   const Parity parity = check_parity(graph, tuned, device, options);
   if (!parity.wrong_columns.empty()) return {CheckResult::Status::wrong_pixels, parity.wrong_columns.front()};
+  if (!graph->runs_on_cpu() && parity.holds())
+    return {CheckResult::Status::right, "it runs, and the CPU has nothing to compare it with"};
   Difference worst;
   for (const std::optional<Difference>& stage : parity.nodes) {
     if (stage && stage->max_levels > worst.max_levels) worst = *stage;
@@ -208,7 +220,8 @@ CheckResult check_batch(const SharedGraph& graph, ocl::Device& device, const Pla
 }  // namespace
 
 std::string_view to_string(CheckResult::Status status) {
-  static constexpr std::array kNames{"right", "wrong pixels", "failed", "crashed", "hung", "skipped"};
+  static constexpr std::array kNames{"right", "wrong pixels", "failed", "crashed",
+                                     "hung",  "skipped",      "refused"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
@@ -229,6 +242,8 @@ CheckResult run_check(const Subject& subject, const Check& check, ocl::Device& d
     if (check.form == Check::Form::batch) return check_batch(graph, device, options);
     if (check.form == Check::Form::later_frame) return check_second_frame(graph, device, options);
     return against_cpu(graph, ports_for(*graph, {checked_picture(check.shape)}), device, options);
+  } catch (const UsageError& error) {
+    return {CheckResult::Status::refused, error.what()};
   } catch (const std::exception& error) {
     return {CheckResult::Status::failed, error.what()};
   }

@@ -18,7 +18,8 @@ class Device;
 namespace cvocl::tools {
 
 struct CheckResult {
-  enum class Status { right, wrong_pixels, failed, crashed, hung, skipped };
+  /// A refusal is the chain's fault, and not the device's.
+  enum class Status { right, wrong_pixels, failed, crashed, hung, skipped, refused };
 
   Status status = Status::skipped;
   /// The difference, the error, or how the driver ended.
@@ -55,8 +56,8 @@ struct Check {
 std::string_view to_string(Check::Form form);
 
 /// Each chain on three types of pixel, which have every depth between them, and on any other that reaches a
-/// further kernel on this target; then each kernel once in a batch. The list starts with one check for each
-/// subject, in their order. It may start threads.
+/// further kernel on this target; then each kernel once in a batch. Each subject has a check, and those on
+/// 8-bit RGB come first, in their order. It may start threads.
 std::vector<Check> choose_checks(const std::vector<Subject>& subjects, const Target& target);
 
 /// Compares the tuned backend with the CPU, and a batch with single images. The thread must be bound to
