@@ -12,6 +12,8 @@ configure_sanitized() {
   if [[ $1 == address ]]; then
     flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
   fi
+  # A new Clang finds fault with an old libstdc++'s stable_sort.
+  flags+=" -Wno-deprecated-declarations"
   configure -DCMAKE_CXX_COMPILER="clang++$version" -DCMAKE_BUILD_TYPE=None -DCVOCL_BUILD_TESTS=ON -DCVOCL_INSTALL=OFF \
     -DCMAKE_CXX_FLAGS="-gline-tables-only $flags -Xclang -fno-pch-timestamp" "${@:2}"
 }

@@ -131,8 +131,8 @@ std::string tifffile_description(ShapeJson object, const Shape& page, int page_c
   while (first > 2 && (old.product(first) < page_count || (first > of_page && old.sizes[first - 1] == 1)) &&
          (old.axes.empty() || first > old.first_of_pages()))
     --first;
-  StackAxes stack{page.channels > 1 ? "SXY" : "XY", {page.width, page.height}};
-  if (page.channels > 1) stack.sizes.insert(stack.sizes.begin(), page.channels);
+  StackAxes stack = page.channels > 1 ? StackAxes{"SXY", {page.channels, page.width, page.height}}
+                                      : StackAxes{"XY", {page.width, page.height}};
   if (old.product(first) == page_count) {
     stack.sizes.insert(stack.sizes.end(), old.sizes.begin() + first, old.sizes.end());
     stack.axes += old.axes.empty() ? "" : old.axes.substr(first);
