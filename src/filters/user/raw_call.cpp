@@ -54,8 +54,9 @@ class RawLaunch {
     const auto is_local = [](const RawCall::Value& value) {
       return std::holds_alternative<RawCall::Local>(value);
     };
+    cl_ulong local_bytes = launch_.limits().local_bytes;
     // Some drivers keep a little for themselves.
-    const std::size_t local_share = (device.info().local_memory - launch_.limits().local_bytes) * 3 / 4 /
+    const std::size_t local_share = (device.info().local_memory - local_bytes) * 3 / 4 /
                                     std::max<std::size_t>(1, std::ranges::count_if(call.values, is_local));
     for (const RawCall::Value& value : call.values) {
       if (const auto* bytes = std::get_if<Argument::Bytes>(&value)) {
@@ -65,16 +66,20 @@ class RawLaunch {
       } else if (const auto* memory = std::get_if<RawCall::Memory>(&value)) {
         launch_.add(images.further.at(memory->index).buffer);
       } else if (const auto* local = std::get_if<RawCall::Local>(&value)) {
-        launch_.add_bytes(nullptr,
-                          local->is_given ? local->bytes : std::min(local->bytes, local_share / 128 * 128));
+        const std::size_t room =
+            local->is_given ? local->bytes : std::min(local->bytes, local_share / 128 * 128);
+        launch_.add_bytes(nullptr, room);
+        local_bytes += room;
       } else if (const auto* sampling = std::get_if<Sampling>(&value)) {
         add_sampler(*sampling);
       } else {
         add_repacked(std::get<Repacked>(value), call.output, device, images);
       }
     }
-    advising("give its local arguments fewer elements",
-             [&] { launch_.limits().require(call.account.kernel, {}); });
+    ocl::KernelLimits limits = launch_.limits();
+    // PoCL 6 leaves the arguments out of its count.
+    limits.local_bytes = std::max(limits.local_bytes, local_bytes);
+    advising("give its local arguments fewer elements", [&] { limits.require(call.account.kernel, {}); });
     if (call.passes_through) {
       after_.push_back(
           repacking(device, plane_of(images.source, call.output), plane_of(images.destination, call.output)));
