@@ -101,12 +101,17 @@ class LibvipsEncoder : public RowEncoder {
     if (pages_.size() > 1) image.set(VIPS_META_PAGE_HEIGHT, height);
     const WriteOptions& options = task_.options;
     const Descriptions& descriptions = first_.metadata->descriptions;
-    const SavedBytes bytes =
-        saved(with_saved_fields(image, descriptions, *options.format, page.size()), options);
+    SavedBytes bytes;
+    std::string reason;
+    try {
+      bytes = saved(with_saved_fields(image, descriptions, *options.format, page.size()), options);
+    } catch (const vips::VError&) {
+      reason = fmt::format(" ({})", take_vips_error());
+    }
     if (!has_picture(bytes, page.size())) {
       fail_to_write(task_.path,
-                    fmt::format("the {} encoder makes no picture of {}x{} pixels; use PNG or TIFF",
-                                options.format->name, page.width, page.height));
+                    fmt::format("the {} encoder makes no picture of {}x{} pixels{}; use PNG or TIFF",
+                                options.format->name, page.width, page.height, reason));
     }
     std::string file(static_cast<const char*>(bytes->data), bytes->length);
     constexpr std::size_t kColourTypeOfPng = 25;
