@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/test_picture.hpp"
 #include "io/still/metadata/stated_colour.hpp"
+#include "ocl/build_error.hpp"
 #include "ocl/device.hpp"
 #include "runtime/history.hpp"
 #include "runtime/surveys.hpp"
@@ -236,14 +237,18 @@ std::vector<Check> choose_checks(const std::vector<Subject>& subjects, const Tar
 
 CheckResult run_check(const Subject& subject, const Check& check, ocl::Device& device, const Tuning& tuning) {
   const PlanOptions options{.fuse = check.fused, .tuning = tuning};
+  bool is_users = false;
   try {
     if (subject.own_check) return subject.own_check(device, options);
     const SharedGraph graph = surveyed_graph(checked_graph(parse_chain(subject.name), check.shape));
+    is_users = !graph->runs_on_cpu();
     if (check.form == Check::Form::batch) return check_batch(graph, device, options);
     if (check.form == Check::Form::later_frame) return check_second_frame(graph, device, options);
     return against_cpu(graph, ports_for(*graph, {checked_picture(check.shape)}), device, options);
   } catch (const UsageError& error) {
     return {CheckResult::Status::refused, error.what()};
+  } catch (const ocl::BuildError& error) {
+    return {is_users ? CheckResult::Status::refused : CheckResult::Status::failed, error.what()};
   } catch (const std::exception& error) {
     return {CheckResult::Status::failed, error.what()};
   }
