@@ -218,6 +218,12 @@ int openat(int parent, const char* path, int flags, ...) {
   return descriptor;
 }
 
+// What a fortified library calls in its place.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __openat_2(int parent, const char* path, int flags) {
+  return openat(parent, path, flags, 0);
+}
+
 DIR* opendir(const char* path) {
   return real<DIR*(const char*)>("opendir")(std::string(path) == "/dev" ? folder().c_str() : path);
 }

@@ -21,7 +21,7 @@ STAND_INS = {
     "cmake": """
         echo "$*" >>calls
         touch build/build.ninja
-        if [[ $* == *cvocl_installable* ]]; then ln -sf /bin/echo build/cvocl; fi""",
+        if [[ $* == *cvocl_installable* ]]; then echo 'echo "$@"' >build/cvocl; chmod +x build/cvocl; fi""",
 }
 
 
