@@ -403,8 +403,10 @@ TEST(Doctor, BlamesNoDriverForAFaultOfTheChain) {
 
 TEST(Doctor, ClaimsNoComparisonForAUsersKernel) {
   const Scratch scratch;
-  expect_run({"doctor", scratch.write("same.cl", "float4 color(float4 p) { return p; }"), "-v"}, 0,
-             "nothing to compare");
+  const std::string kernel = scratch.write("same.cl", "float4 color(float4 p) { return p; }");
+  const json checks = json_from({"doctor", kernel, kernel + ",invert"})["devices"][0]["checks"];
+  EXPECT_EQ(checks[0]["detail"], "it runs, and the CPU has nothing to compare it with");
+  EXPECT_EQ(checks[1]["detail"], "identical");
 }
 
 TEST(Doctor, FindsAFaultThatOnlyDeepImagesHave) {

@@ -162,7 +162,8 @@ CheckResult against_cpu(const SharedGraph& graph, const Ports& ports, ocl::Devic
   const Ports tuned = run_once(Backend::tuned, graph, ports, &device, options).ports;
   const Parity parity = check_parity(graph, tuned, device, options);
   if (!parity.wrong_columns.empty()) return {CheckResult::Status::wrong_pixels, parity.wrong_columns.front()};
-  if (!graph->runs_on_cpu() && parity.holds())
+  const auto was_compared = [](const std::optional<Difference>& node) { return node.has_value(); };
+  if (!graph->runs_on_cpu() && std::ranges::none_of(parity.nodes, was_compared))
     return {CheckResult::Status::right, "it runs, and the CPU has nothing to compare it with"};
   Difference worst;
   for (const std::optional<Difference>& stage : parity.nodes) {
