@@ -3,6 +3,8 @@
 Patterns are regular expressions. One that matches no command is a fault, so these lists cannot go stale.
 """
 
+import shutil
+
 # What may stand before a program's name.
 SETTINGS = r"""(?:\w+=(?:"[^"]*"|\$\([^)]*\)|\S*) )*(?:sudo )?"""
 
@@ -25,6 +27,8 @@ EXEMPT = {
     r"^scripts/benchmark-python\b": "measures for minutes, beside libraries that the tests do not need",
     rf"^{SETTINGS}(scripts/draw-recipes|tests/compatibility/record)\b": "writes to the checkout",
 }
+if not shutil.which("oclgrind"):
+    EXEMPT[r"^tests/under-oclgrind\b"] = "Debian 13 and Ubuntu 26.04 offer no Oclgrind"
 
 # These measure for minutes. Each command goes through its script's parse_options, and each script runs once
 # with these arguments.
