@@ -124,7 +124,7 @@ if(TARGET cvocl_python)
   target_link_options(fake_nvidia PRIVATE LINKER:-soname,libcuda.so.1)
 endif()
 # A preloaded library also loads into the programs that cvocl starts, which have no sanitizer's runtime.
-set_source_files_properties(fakes/fake_limits.cpp fakes/fake_v4l2.cpp fakes/fake_nvidia.cpp
+set_source_files_properties(fakes/fake_limits.cpp fakes/fake_mapping.cpp fakes/fake_v4l2.cpp fakes/fake_nvidia.cpp
   PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 add_subdirectory(benchmarks)

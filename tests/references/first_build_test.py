@@ -71,5 +71,5 @@ class FirstBuild(ProgramTest):
         self.assert_builds_everything()
 
     def test_with_every_package_there_is_one_build(self):
-        (self.folder / "installed").write_text("\n".join(packages("build") | packages("device")))
+        (self.folder / "installed").write_text("\n".join(packages("build") | packages("device")) + "\n")
         self.assertEqual(len(self.assert_builds_everything()), 2)
