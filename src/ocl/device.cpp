@@ -18,9 +18,6 @@ namespace {
 
 // Nobody reads the warnings, and Clang has one for each wide vector that a function is passed.
 constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w ";
-// Once Clang has inlined a function, Mesa loses a struct that is passed to it by value in a loop, in all
-// turns but the last. This leaves the inlining to Mesa, which does it right.
-constexpr const char* kRusticlOptions = " -disable-llvm-passes";
 
 /// Each text of an expression is a program, so a process that runs for long may meet any number.
 constexpr std::size_t kMostPrograms = 1024;
@@ -49,6 +46,15 @@ BuildAttempt try_build(const std::string& source, const std::string& options) {
   cl_device_id device = current_device();
   const std::shared_ptr<void> quiet = drop_compiler_counts();
   return {{handle, clReleaseProgram}, clBuildProgram(handle, 1, &device, options.c_str(), nullptr, nullptr)};
+}
+
+/// Once Clang has inlined a function, an older Mesa loses a struct that is passed to it by value in a loop,
+/// in all turns but the last. This leaves the inlining to Mesa, which does it right. A newer one refuses the
+/// option.
+std::string options_for_driver(const DeviceInfo& device) {
+  constexpr const char* kNoInlining = " -disable-llvm-passes";
+  if (device.platform != "rusticl") return "";
+  return try_build("kernel void nothing() {}", kNoInlining).status == CL_SUCCESS ? kNoInlining : "";
 }
 
 }  // namespace
@@ -98,8 +104,8 @@ Program Device::program(const std::string& source, const std::string& options) {
   if (build_notice) build_notice();
   const std::scoped_lock building(build_mutex_);
   if (Program known = find()) return known;
-  const std::string all_options =
-      kBuildOptions + options + (info_.platform == "rusticl" ? kRusticlOptions : "");
+  if (!driver_options_) driver_options_ = options_for_driver(info_);
+  const std::string all_options = kBuildOptions + options + *driver_options_;
   // To hand OpenCV a binary to keep, PoCL would compile each kernel a second time. It has a cache of its own.
   Program built = guest_ || is_pocl_cpu(info_) ? build_in_driver(source, all_options)
                                                : build_in_opencv(source, all_options);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <opencv2/core/ocl.hpp>
+#include <optional>
 #include <string>
 
 #include "ocl/api.hpp"
@@ -50,6 +51,8 @@ class Device {
   bool guest_ = false;
   /// Held during a build, which keeps no other thread from the programs that exist.
   std::mutex build_mutex_;
+  /// Found out by the first build.
+  std::optional<std::string> driver_options_;
   std::mutex programs_mutex_;
   std::map<std::string, Program> programs_;
 };

@@ -63,6 +63,9 @@ std::string lack_of(const DeviceInfo& device) {
   const auto lacks = [](const char* what) {
     return fmt::format("{}; install another driver, or pocl-opencl-icd for the CPU", what);
   };
+  // Its compiler then fails on every kernel.
+  if (device.version.ends_with("x86_64-pc-linux-gnu-generic"))
+    return "its PoCL is older than this processor; install a newer one, such as conda-forge's pocl-cpu";
   if (value_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0) return lacks("its driver has no compiler");
   if (value_of<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == 0 || std::endian::native != std::endian::little)
     return "it or the host is big-endian, and the kernels are not; use --backend cpu";

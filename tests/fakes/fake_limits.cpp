@@ -9,8 +9,9 @@
 //   FAKE_LOCAL_RESERVE        what the driver adds to a kernel that takes any
 //   FAKE_VECTOR_BYTES         1 for a CPU to run the tiled kernels, since those by lines meet no limit
 //   FAKE_GPU                  1 for each platform's first device to pass for a GPU
-//   FAKE_LACK                 what that lacks: 1.2, compiler or endian; as an embedded one, int64, rounding
-//                             or none
+//   FAKE_LACK                 what that lacks: 1.2, compiler, processor or endian; as an embedded one, int64,
+//                             rounding or none
+//   FAKE_PLATFORM             the name of every platform
 //
 // A kernel's arguments always end at 1,024 bytes.
 
@@ -69,10 +70,18 @@ std::string_view lack_of(cl_device_id device) {
 std::optional<std::string> faked_text(std::string_view lack, cl_device_info what) {
   if (lack == "1.2" && what == CL_DEVICE_VERSION) return "OpenCL 1.1 Fake";
   if (lack == "1.2" && what == CL_DEVICE_OPENCL_C_VERSION) return "OpenCL C 1.1";
+  if (lack == "processor" && what == CL_DEVICE_VERSION)
+    return "OpenCL 1.2 pocl HSTR: pthread-x86_64-pc-linux-gnu-generic";
   if (lack != "int64" && lack != "rounding" && lack != "none") return std::nullopt;
   if (what == CL_DEVICE_PROFILE) return "EMBEDDED_PROFILE";
   if (what == CL_DEVICE_EXTENSIONS) return lack == "int64" ? "cl_khr_icd" : "cl_khr_icd cles_khr_int64";
   return std::nullopt;
+}
+
+cl_int answer(const std::string& text, size_t room, void* value, size_t* size) {
+  if (size != nullptr) *size = text.size() + 1;
+  if (value != nullptr) std::snprintf(static_cast<char*>(value), room, "%s", text.c_str());
+  return CL_SUCCESS;
 }
 
 template <class T>
@@ -121,13 +130,16 @@ std::size_t argument_bytes(cl_kernel kernel) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t room, void* value,
+                         size_t* size) {
+  const char* name = std::getenv("FAKE_PLATFORM");
+  if (name != nullptr && what == CL_PLATFORM_NAME) return answer(name, room, value, size);
+  return REAL(clGetPlatformInfo)(platform, what, room, value, size);
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void* value, size_t* size) {
   const std::string_view lack = lack_of(device);
-  if (const std::optional<std::string> text = faked_text(lack, what)) {
-    if (size != nullptr) *size = text->size() + 1;
-    if (value != nullptr) std::snprintf(static_cast<char*>(value), room, "%s", text->c_str());
-    return CL_SUCCESS;
-  }
+  if (const std::optional<std::string> text = faked_text(lack, what)) return answer(*text, room, value, size);
   const cl_int status = REAL(clGetDeviceInfo)(device, what, room, value, size);
   if (status != CL_SUCCESS || value == nullptr) return status;
   if (what == CL_DEVICE_MAX_WORK_GROUP_SIZE) lower<std::size_t>(value, setting("FAKE_GROUP_SIZE"));

@@ -82,6 +82,14 @@ class SmallLimits(FakeTest):
         self.assert_as_on_the_cpu("threshold:90")
 
 
+class Drivers(FakeTest):
+    def test_a_rusticl_that_refuses_the_option_for_older_ones_goes_without(self):
+        # PoCL refuses it as Mesa 26 does.
+        self.fake(FAKE_PLATFORM="rusticl")
+        self.assertIn("rusticl", self.cvocl("devices").stdout)
+        self.assert_as_on_the_cpu("invert")
+
+
 class UnusableDevices(FakeTest):
     def devices(self):
         return json.loads(self.cvocl("devices", "--json").stdout)["platforms"][0]["devices"]
@@ -89,6 +97,7 @@ class UnusableDevices(FakeTest):
     def test_each_lack_is_named(self):
         for lack, words in (("1.2", "it has OpenCL 1.1 Fake, and cvocl needs 1.2; install a newer driver"),
                             ("compiler", "no compiler"), ("endian", "big-endian"),
+                            ("processor", "older than this processor"),
                             ("int64", "no 64-bit integers"), ("rounding", "rounding to nearest")):
             self.fake(FAKE_GPU=1, FAKE_LACK=lack)
             [device] = self.devices()
