@@ -33,10 +33,10 @@ TEST(Histogram, NormalizeTakesTheFiniteRangeOfFloats) {
 }
 
 TEST(Histogram, ColoursKeepTheirChroma) {
-  const cv::Mat3b image(std::vector{cv::Vec3b(20, 20, 20), cv::Vec3b(70, 50, 40), cv::Vec3b(105, 105, 105)},
-                        true);
-  const cv::Mat3b expected(std::vector{cv::Vec3b(0, 0, 0), cv::Vec3b(120, 100, 90), cv::Vec3b(255, 255, 255)},
-                           true);
+  const cv::Mat3b image(
+      std::vector<cv::Vec3b>{cv::Vec3b(20, 20, 20), cv::Vec3b(70, 50, 40), cv::Vec3b(105, 105, 105)}, true);
+  const cv::Mat3b expected(
+      std::vector<cv::Vec3b>{cv::Vec3b(0, 0, 0), cv::Vec3b(120, 100, 90), cv::Vec3b(255, 255, 255)}, true);
   EXPECT_TRUE(gives("normalize", image, expected, {1}));
 }
 
