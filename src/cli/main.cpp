@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "cli/commands.hpp"
 #include "cli/crashes.hpp"
@@ -68,6 +69,9 @@ ExitStatus run_program(int count, char** arguments) {
   for (const std::string& warning : options->warnings) log_warning(warning);
   // It has drivers crash in processes of their own.
   if (options->command == Command::doctor) return dispatch(*options);
+  // A Mat call on any thread would have OpenCV look for a device of its own. That opens a second context on a
+  // GPU, and crashes PoCL 1.8 while another thread starts it.
+  setenv("OPENCV_OPENCL_DEVICE", "disabled", 1);
   // A job knows better once it has seen its files.
   set_repeatable(options->command != Command::run && std::ranges::count(options->inputs, "-") == 0);
   return run_outliving_crashes(arguments, [&] { return dispatch(*options); });
