@@ -115,7 +115,7 @@ Program Device::program(const std::string& source, const std::string& options) {
 }
 
 Program Device::build_in_driver(const std::string& source, const std::string& options) const {
-  if (is_pocl_cpu(info_)) {
+  if (builds_without_builtins(info_)) {
     const BuildAttempt lean = try_build(builtin_declarations(source) + source, options + kWithoutBuiltins);
     if (lean.status == CL_SUCCESS) return lean.program;
   }

@@ -7,18 +7,27 @@
 namespace cvocl::ocl {
 namespace {
 
-bool needs_turns(const DeviceInfo& device) {
-  constexpr int kFirstSafePocl = 6;
+int major_version(const DeviceInfo& device) {
   const std::string& version = device.driver_version;
   int major = 0;
   std::from_chars(version.data(), version.data() + version.size(), major);
-  return is_pocl_cpu(device) && major < kFirstSafePocl;
+  return major;
+}
+
+bool needs_turns(const DeviceInfo& device) {
+  constexpr int kFirstSafePocl = 6;
+  return is_pocl_cpu(device) && major_version(device) < kFirstSafePocl;
 }
 
 }  // namespace
 
 bool is_pocl_cpu(const DeviceInfo& device) {
   return device.type == "cpu" && device.platform == "Portable Computing Language";
+}
+
+bool builds_without_builtins(const DeviceInfo& device) {
+  // The Clang of an older one keeps `as_int` and its like in the same header.
+  return is_pocl_cpu(device) && major_version(device) >= 3;
 }
 
 LaunchTurn::LaunchTurn() {

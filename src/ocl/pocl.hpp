@@ -10,6 +10,9 @@ namespace cvocl::ocl {
 
 bool is_pocl_cpu(const DeviceInfo& device);
 
+/// Whether ocl/builtins.hpp can take the place of its header.
+bool builds_without_builtins(const DeviceInfo& device);
+
 /// Kernels are queued while one lives. Before version 6, PoCL miscounts the users of a kernel's code when two
 /// queues run it on grids of different sizes, and aborts. There, a turn first waits for the queue that had
 /// the last one. On any other driver it does nothing.

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "io/encode_settings.hpp"
@@ -59,6 +60,8 @@ bool has_picture(const SavedBytes& bytes, cv::Size size) {
   if (!bytes || bytes->length == 0) return false;
   try {
     const vips::VImage header = vips::VImage::new_from_buffer(bytes->data, bytes->length, "");
+    // An old libheif gives a picture of one row or column a frame that it then cannot decode.
+    if (std::min(size.width, size.height) == 1) header.avg();
     return cv::Size(header.width(), header.height()) == size;
   } catch (const vips::VError&) {
     take_vips_error();
