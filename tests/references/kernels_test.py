@@ -111,7 +111,7 @@ class KernelTest(ProgramTest):
     def setUp(self):
         super().setUp()
         # PoCL would compile each kernel again for each size of work-group.
-        self.enterContext(mock.patch.dict(os.environ, POCL_WORK_GROUP_SPECIALIZATION="0"))
+        self.set_variables(POCL_WORK_GROUP_SPECIALIZATION=0)
 
     def kernel(self, source, name="my.cl"):
         (self.folder / name).write_text(source)

@@ -216,7 +216,7 @@ class Objects(MaskTest):
         picture = photograph(300, 200)[..., 1].astype("u2") * 200 + 7
         labels = ndimage.label(picture > 25000, CORNERS_TOO)[0]
         expected = [(r.label, r.area, r.bbox[1], r.bbox[0], *r.image.shape[::-1], *r.centroid[::-1],
-                     r.intensity_mean) for r in measure.regionprops(labels, picture)]
+                     r["mean_intensity"]) for r in measure.regionprops(labels, picture)]
         self.write("in.tif", picture)
         for backend in BACKENDS:
             self.cvocl("threshold:25000,label,objects:of=@in", "in.tif", "--units", "raw", "--table", "t.csv",

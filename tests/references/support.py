@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import tifffile
@@ -43,6 +44,12 @@ class ProgramTest(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+
+    def set_variables(self, **variables):
+        """In the environment, until the test ends."""
+        patch = mock.patch.dict(os.environ, {name: str(value) for name, value in variables.items()})
+        patch.start()
+        self.addCleanup(patch.stop)
 
     def cvocl(self, *arguments, status=0):
         done = subprocess.run([CVOCL, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True)
