@@ -47,6 +47,7 @@ class Commands(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
+        self.libvips = document_of("cvocl --version", self.folder)["libraries"]["libvips"]
 
     def assert_alike(self, name, old, new):
         """The rule of `cvocl check`, since devices and versions of OpenCV round differently."""
@@ -54,9 +55,15 @@ class Commands(unittest.TestCase):
         level = (1 if old.dtype.kind == "f" else np.iinfo(old.dtype).max) / 255
         self.assertLessEqual(np.mean(~(np.abs(new.astype(float) - old) <= level)), 0.01, name)
 
+    def writable(self, files):
+        """Less the formats that Ubuntu 22.04's libvips lacks."""
+        if not self.libvips.startswith("8.12."):
+            return dict(files)
+        return {name: value for name, value in files.items() if not re.search(r"\b(jp2|jxl)\b", name)}
+
     def check(self, outcome, recorded, pixels):
         self.assertIsNone(outcome.fault, outcome.fault)
-        self.assertEqual(outcome.facts.get("files"), recorded.get("files"))
+        self.assertEqual(outcome.facts.get("files", {}), self.writable(recorded.get("files", {})))
         self.assertEqual(list(losses(recorded.get("json"), outcome.facts.get("json"))), [])
         columns = recorded.get("columns", [])
         self.assertEqual(outcome.facts.get("columns", [])[:len(columns)], columns)
@@ -66,7 +73,7 @@ class Commands(unittest.TestCase):
 
     def test_scripts(self):
         for release in RELEASES:
-            pixels = dict(np.load(release / "pixels.npz"))
+            pixels = self.writable(np.load(release / "pixels.npz"))
             for script in sorted(release.glob("*.txt")):
                 recording = lines_of(script.with_suffix(".jsonl"))
                 for outcome, recorded in zip(replay(script), recording, strict=True):

@@ -38,7 +38,8 @@ class Configuring(InScratch):
         self.assertIn("`pkg-config --cflags vips-cpp` names", self.configure(files, status=1))
 
     def test_a_wrong_opencv_dir_is_not_passed_over(self) -> None:
-        self.assertIn("There is no /nowhere/OpenCVConfig.cmake", self.configure({}, "-DOpenCV_DIR=/nowhere", status=1))
+        self.assertIn("There is no /nowhere/OpenCVConfig.cmake",
+                      self.configure({}, "-DOpenCV_DIR=/nowhere", status=1))
 
     def test_an_old_cmake_package_is_named(self) -> None:
         files = {"lib/cmake/fmt/fmt-config.cmake": "",
