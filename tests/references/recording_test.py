@@ -126,7 +126,9 @@ class Recordings(NetworkTest):
         camera = self.rtsp_camera("yard.h264")
         began = datetime.datetime.now().astimezone()
         job = self.start(*(camera.url if word.startswith("rtsp://") else word for word in command))
-        self.until(lambda: any(int(row["frame"]) >= 80 for row in self.rows("motion.csv")), "a second visit")
+        # A slow job drops frames, and may miss a whole visit.
+        self.until(lambda: len({int(row["frame"]) // 50 for row in self.rows("motion.csv")}) > 1,
+                   "a second visit")
         self.finish(job, interrupt=True)
 
         rows, frames = self.rows("motion.csv"), self.frames("motion.mp4", (96, 64))
