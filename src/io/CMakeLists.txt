@@ -35,8 +35,8 @@ if(TARGET opencv::highgui AND x11_FOUND)
     target_link_libraries(cvocl_window PRIVATE PkgConfig::qt)
     target_compile_definitions(cvocl_window PRIVATE CVOCL_HIGHGUI_ON_QT)
   elseif(highgui_qt)
-    message(WARNING "Without the headers of the Qt that OpenCV uses, the wheel will magnify cvocl's window and keys "
-                    "may be lost. Install qtbase5-dev or qt6-base-dev.")
+    message(WARNING "Without the headers of the Qt that OpenCV uses, the mouse wheel will magnify cvocl's "
+                    "window and keys may be lost. Install qtbase5-dev or qt6-base-dev.")
   endif()
 else()
   message(WARNING "Without OpenCV's highgui and libX11, cvocl will open no window.")
