@@ -6,8 +6,9 @@
 // Rows are padded to 32 pixels. A run may reach into the padding, whose values mean nothing.
 
 // Unless it is told that a work-item has vectors of its own, Intel's CPU runtime interleaves 16 work-items. For a
-// median's network, that takes it forty times as long to compile.
-#if CPU && (SPAN > 1 || GROUP_X * GROUP_Y == 1)
+// median's network, that takes it forty times as long to compile. After a user's loop that work-items leave at
+// different turns, it may give them all the same counter.
+#if CPU && (SPAN > 1 || GROUP_X * GROUP_Y == 1 || defined(CVOCL_USERS_CODE))
 #define OWN_VECTORS __attribute__((vec_type_hint(int4)))
 #else
 #define OWN_VECTORS

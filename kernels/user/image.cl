@@ -1,6 +1,8 @@
 // All that a user's function sees of cvocl: Image, fetch and sample. It comes before kernels/lib in a program,
 // and its other names start with cvocl_, which leaves every ordinary name to the user.
 
+#define CVOCL_USERS_CODE
+
 // As in base.cl, Oclgrind cannot run what forced inlining leaves behind.
 #if defined(__SPIR__) && !defined(__OPTIMIZE__)
 #define CVOCL_INLINE static inline
