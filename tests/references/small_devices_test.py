@@ -117,3 +117,6 @@ class UnusableDevices(FakeTest):
         np.testing.assert_array_equal(self.filtered("invert", GRAY, "auto"), 255 - GRAY)
         done = self.cvocl("invert", "in.tif", "-o", "no.tif", "--backend", "tuned", status=3)
         self.assertIn("install a newer driver", done.stderr)
+        for command, status in (("devices", 0), ("doctor", 3)):
+            done = self.cvocl(command, status=status)
+            self.assertEqual(" ".join((done.stdout + done.stderr).split()).count("it has OpenCL 1.1"), 1)

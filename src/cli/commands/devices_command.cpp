@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/terminal/table.hpp"
 #include "core/error.hpp"
@@ -11,12 +13,20 @@
 namespace cvocl::cli {
 namespace {
 
+bool is_in_the_list(std::string_view failure) {
+  return std::ranges::any_of(ocl::platforms(), [&](const ocl::PlatformInfo& platform) {
+    return std::ranges::any_of(platform.devices, [&](const ocl::DeviceInfo& device) {
+      return !device.available && failure.ends_with(device.why_unusable);
+    });
+  });
+}
+
 /// The device that a job with these options would take.
 std::optional<int> default_device(const Options& options) {
   try {
     return ocl::select_devices(options.device).front().index;
   } catch (const DeviceError& error) {
-    log_warning(error.what());
+    if (!is_in_the_list(error.what())) log_warning(error.what());
     return std::nullopt;
   }
 }

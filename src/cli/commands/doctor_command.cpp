@@ -130,9 +130,12 @@ class Doctor {
     const tools::Inventory inventory =
         self_check.inventory(options_.device.empty() ? "all" : options_.device);
     document_["platforms"] = inventory.platforms;
-    note_unusable(inventory.platforms);
+    const std::vector<std::string> reasons = note_unusable(inventory.platforms);
     if (!inventory.failure.empty()) {
-      add({Finding::Level::problem, "no-device", "No device can be used: " + inventory.failure,
+      const bool is_noted = std::ranges::any_of(
+          reasons, [&](const std::string& why) { return inventory.failure.ends_with(why); });
+      add({Finding::Level::problem, "no-device",
+           "No device can be used" + (is_noted ? "." : ": " + inventory.failure),
            "Filters still run on the CPU."});
     }
     document_["devices"] = Json::array();
@@ -158,15 +161,18 @@ class Doctor {
     }
   }
 
-  void note_unusable(const Json& platforms) {
+  /// Returns the reasons.
+  std::vector<std::string> note_unusable(const Json& platforms) {
+    std::vector<std::string> reasons;
     for (const Json& platform : platforms) {
       for (const Json& device : platform["devices"]) {
         if (device["available"]) continue;
+        reasons.push_back(device["why_unusable"].get<std::string>());
         add({Finding::Level::note, "unusable-device",
-             fmt::format("{} cannot be used, since {}.", device["name"].get<std::string>(),
-                         device["why_unusable"].get<std::string>())});
+             fmt::format("{} cannot be used, since {}.", device["name"].get<std::string>(), reasons.back())});
       }
     }
+    return reasons;
   }
 
   void describe(const tools::Setup& setup) {
