@@ -14,11 +14,11 @@
 #include "tools/suite/transfers.hpp"
 
 namespace cvocl::tools {
-namespace {
 
 constexpr int kIterations = 1000;
 
 /// samples/kernels/mandelbrot.cl at its defaults, with the fused multiply-adds that a device has too.
+/// In an unnamed namespace, Clang 19 leaves out the inline functions that its clones call.
 #ifdef __x86_64__
 __attribute__((target_clones("fma", "default")))
 #endif
@@ -41,6 +41,8 @@ void mandelbrot_row(cv::Vec3b* pixels, int row, int width, int height) {
     pixels[column] = steps == kIterations ? cv::Vec3b() : cv::Vec3b(wave(2.2F), wave(2.8F), wave(3.5F));
   }
 }
+
+namespace {
 
 /// Rows are handed out singly, since those through the set take far longer than the rest.
 void mandelbrot(cv::Mat3b& image) {
