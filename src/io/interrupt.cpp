@@ -10,14 +10,22 @@ namespace {
 
 constexpr std::array kSignals{SIGINT, SIGTERM};
 std::array<struct sigaction, kSignals.size()> previous_actions;
-std::atomic<bool> requested = false;
+bool requested = false;
 
-void exit_now(int) {
+// ThreadSanitizer may run a handler inside its own runtime, which then hangs if the handler calls it again.
+// So would std::atomic's functions.
+#if __has_cpp_attribute(clang::disable_sanitizer_instrumentation)
+#define CVOCL_SIGNAL_HANDLER [[clang::disable_sanitizer_instrumentation]]
+#else
+#define CVOCL_SIGNAL_HANDLER
+#endif
+
+CVOCL_SIGNAL_HANDLER void exit_now(int) {
   std::_Exit(130);
 }
 
-void request_stop(int signal) {
-  if (requested.exchange(true)) exit_now(signal);
+CVOCL_SIGNAL_HANDLER void request_stop(int signal) {
+  if (__atomic_exchange_n(&requested, true, __ATOMIC_SEQ_CST)) exit_now(signal);
 }
 
 }  // namespace
@@ -30,11 +38,11 @@ InterruptScope::InterruptScope(Mode mode) {
 
 InterruptScope::~InterruptScope() {
   for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &previous_actions[i], nullptr);
-  requested = false;
+  std::atomic_ref(requested).store(false);
 }
 
 bool interrupt_requested() {
-  return requested;
+  return std::atomic_ref(requested);
 }
 
 }  // namespace cvocl

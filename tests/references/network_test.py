@@ -15,7 +15,7 @@ from unittest import mock
 import numpy as np
 from PIL import Image
 
-from servers import HOST, PASSWORD, PATIENCE, NetworkTest, free_port, is_bound, jpeg
+from servers import HOST, PASSWORD, PATIENCE, NetworkTest, free_port, is_bound, jpeg, udp_input
 from support import CVOCL, ROOT, photograph
 
 KEY = "Kq7-stream-key"
@@ -94,8 +94,8 @@ class Streams(NetworkTest):
                            *options, url]
                 server = (self.listening_ffmpeg(port, protocol, *sending) if protocol
                           else self.spawn("ffmpeg", "-v", "fatal", *sending))
-                done = self.job("invert", url, "-o", "out.mp4", "--frames", 15, "--json", "-v",
-                                "--timeout", 60)
+                done = self.job("invert", url if protocol else udp_input(port), "-o", "out.mp4",
+                                "--frames", 15, "--json", "-v", "--timeout", 60)
                 server.kill()
                 times = self.packets("out.mp4")
                 self.assertEqual((len(self.frames("out.mp4")), times[0]), (15, 0))
@@ -194,7 +194,8 @@ class Streams(NetworkTest):
     def test_a_sender_that_starts_anew_keeps_the_times_rising(self):
         port = free_port(socket.SOCK_DGRAM)
         url = f"udp://{HOST}:{port}"
-        job = self.start("measure:mean", url, "-o", "rec.mkv", "--table", "t.csv", "--timeout", "1h")
+        job = self.start("measure:mean", udp_input(port), "-o", "rec.mkv", "--table", "t.csv",
+                         "--timeout", "1h")
         self.until(lambda: is_bound(port, "udp"), "the port")
         self.clip("a.mp4")
         for offset in (5000, 0):
@@ -272,7 +273,7 @@ class Failures(NetworkTest):
                            (f"http://{login}{silent}/a.png", "timed out"),
                            (f"rtmp://{silent}/live/s3cr", "timed out"),
                            (f"tcp://{silent}", "timed out"),
-                           (f"udp://{HOST}:{free_port(socket.SOCK_DGRAM)}", "timed out"),
+                           (udp_input(free_port(socket.SOCK_DGRAM)), "timed out"),
                            (f"srt://{HOST}:{free_port(socket.SOCK_DGRAM)}?mode=listener", "timed out")):
             with self.subTest(url):
                 done = self.job("invert", url, "--discard", "--json", "-v", "--timeout",
@@ -297,7 +298,7 @@ class Failures(NetworkTest):
                 with listener.accept()[0]:
                     self.finish(job, status=130, interrupt=True)
         port = free_port(socket.SOCK_DGRAM)
-        job = self.start("invert", f"udp://{HOST}:{port}", "--discard", "--timeout", "1h")
+        job = self.start("invert", udp_input(port), "--discard", "--timeout", "1h")
         self.until(lambda: is_bound(port, "udp"), "the port")
         self.finish(job, status=130, interrupt=True)
 

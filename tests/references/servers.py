@@ -36,6 +36,11 @@ def free_port(kind=socket.SOCK_STREAM):
         return probe.getsockname()[1]
 
 
+def udp_input(port):
+    """FFmpeg cancels the thread that fills its queue, which ThreadSanitizer takes for a fault."""
+    return f"udp://{HOST}:{port}" + ("?fifo_size=0" if "TSAN_OPTIONS" in os.environ else "")
+
+
 def is_bound(port, protocol):
     """Asking by a connection would use up a server that takes only one."""
     rows = [line.split() for line in Path("/proc/net", protocol).read_text().splitlines()[1:]]
