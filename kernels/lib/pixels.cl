@@ -17,6 +17,12 @@
 #define GROUP_SIZE (GROUP_X * GROUP_Y)
 #define LONGEST_RUN 32
 
+// A work-item that is alone waits for nobody. PoCL 5's compiler aborts on some loops that hold a barrier.
+#if GROUP_SIZE == 1
+#undef barrier
+#define barrier(flags) ((void)0)
+#endif
+
 #if IN_BYTES == 1
 #define InSample uchar
 #elif IN_BYTES == 2
