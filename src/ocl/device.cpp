@@ -45,7 +45,9 @@ BuildAttempt try_build(const std::string& source, const std::string& options) {
   check(status, "create a program");
   cl_device_id device = current_device();
   const std::shared_ptr<void> quiet = drop_compiler_counts();
-  return {{handle, clReleaseProgram}, clBuildProgram(handle, 1, &device, options.c_str(), nullptr, nullptr)};
+  // Out of memory, LLVM throws through PoCL and leaves the program locked, so that releasing it would hang.
+  status = clBuildProgram(handle, 1, &device, options.c_str(), nullptr, nullptr);
+  return {{handle, clReleaseProgram}, status};
 }
 
 /// Once Clang has inlined a function, an older Mesa loses a struct that is passed to it by value in a loop,
