@@ -106,7 +106,11 @@ TEST_F(Png, KeepsTheChunksThatLibvipsWrites) {
   if (libvips::knows_exif_in_png()) fields.push_back("exif-ifd2-DateTimeOriginal");
   for (const char* field : fields) EXPECT_EQ(field_text(ours, field), field_text(theirs, field)) << field;
   EXPECT_THAT(read_file(folder / "ours.png"), HasSubstr("Title"));
-  EXPECT_EQ(cv::Vec2d(ours.xres(), ours.yres()), cv::Vec2d(12, 6));
+  const auto resolution = [](const VImage& of) { return cv::Vec2d(of.xres(), of.yres()); };
+  EXPECT_EQ(resolution(ours), resolution(theirs));
+  // Into a PNG, libvips 8.15 and 8.16 write the resolution across twice.
+  convert(folder / "in.jpg", "from_jpeg.png");
+  EXPECT_EQ(resolution(load("from_jpeg.png")), cv::Vec2d(12, 6));
 }
 
 TEST_F(Png, UndoesEveryFilterInEveryLayout) {
