@@ -113,7 +113,9 @@ class Streams(NetworkTest):
             with self.subTest(scheme):
                 port = free_port(socket.SOCK_STREAM if protocol == "tcp" else socket.SOCK_DGRAM)
                 url = f"{scheme}://{HOST}:{port}{query}"
-                server = self.listening_ffmpeg(port, protocol, *options, "-i", url, "-c", "copy", "got.nut")
+                # FFmpeg 7.1 takes no packet of AAC from RTP for a key frame, and would copy none.
+                server = self.listening_ffmpeg(port, protocol, *options, "-i", url, "-c", "copy",
+                                               "-copyinkf:a", "got.nut")
                 done = self.job("invert", "a.ts", "-o", url, "--json", "-v", "--timeout", 60)
                 server.wait(PATIENCE)
                 self.assertGreater(json.loads(done.stdout)["seconds"], 0.8)
@@ -190,6 +192,15 @@ class Streams(NetworkTest):
         self.assertIn("size changes", self.log())
         self.assertAlmostEqual(self.packets("rec.mp4", "a")[-1], times[-1], delta=1)
         self.assert_hidden(result, self.log(), (self.folder / "t.csv").read_text())
+
+    def test_a_cameras_sound_can_be_copied_from_its_recording(self):
+        self.ffmpeg("-f", "lavfi", "-i", "sine=duration=60:sample_rate=16000", "sound.aac")
+        camera = self.rtsp_camera(self.clip("a.h264"), sound="sound.aac")
+        for name in ("rec.mp4", "rec.mkv"):
+            self.job("invert", camera.url, "-o", name, "--frames", 15, "--timeout", 60)
+            # It copies from the first key frame on.
+            self.ffmpeg("-i", name, "-c", "copy", "copied.nut")
+            self.assertGreater(len(self.packets("copied.nut", "a")), 3, name)
 
     def test_a_sender_that_starts_anew_keeps_the_times_rising(self):
         port = free_port(socket.SOCK_DGRAM)

@@ -1,6 +1,6 @@
 """A network camera on the loopback address: GStreamer's RTSP server, with a password and a microphone.
 
-    rtsp_camera.py PORT PASSWORD CLIP.h264
+    rtsp_camera.py PORT PASSWORD CLIP.h264 [SOUND.aac]
 
 It prints its port, and plays the clip to each client at /stream, again and again at 25 frames a second.
 """
@@ -18,8 +18,10 @@ from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
 PIPELINE = """( appsrc name=frames is-live=true format=time
                   caps=video/x-h264,stream-format=byte-stream,alignment=au ! rtph264pay name=pay0 pt=96
-                audiotestsrc is-live=true samplesperbuffer=320 ! audio/x-raw,rate=8000,channels=1
-                  ! alawenc ! rtppcmapay name=pay1 )"""
+                {} name=pay1 )"""
+MICROPHONE = """audiotestsrc is-live=true samplesperbuffer=320 ! audio/x-raw,rate=8000,channels=1
+                  ! alawenc ! rtppcmapay"""
+AAC = "filesrc location={} ! aacparse ! rtpmp4gpay pt=97"
 DELIMITER = b"\0\0\0\1\x09"
 
 
@@ -36,11 +38,11 @@ def play(media, frames):
     source.connect("need-data", push)
 
 
-def main(port, password, clip):
+def main(port, password, clip, sound=None):
     Gst.init(None)
     frames = [DELIMITER + frame for frame in Path(clip).read_bytes().split(DELIMITER)[1:]]
     factory = GstRtspServer.RTSPMediaFactory()
-    factory.set_launch(PIPELINE)
+    factory.set_launch(PIPELINE.format(AAC.format(sound) if sound else MICROPHONE))
     factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
     factory.connect("media-configure", lambda _, media: play(media, frames))
     permissions = GstRtspServer.RTSPPermissions()

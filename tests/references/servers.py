@@ -165,9 +165,9 @@ class NetworkTest(ProgramTest):
         self.addCleanup(server.shutdown)
         return server
 
-    def rtsp_camera(self, clip, port=0):
+    def rtsp_camera(self, clip, port=0, sound=None):
         server = self.spawn(sys.executable, Path(__file__).with_name("rtsp_camera.py"), port, PASSWORD, clip,
-                            stdout=subprocess.PIPE)
+                            *([sound] if sound else []), stdout=subprocess.PIPE)
         server.port = int(server.stdout.readline())
         server.url = f"rtsp://admin:{PASSWORD}@{HOST}:{server.port}/stream"
         return server

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "io/names.hpp"
+#include "io/video/versions.hpp"
 
 namespace cvocl::video {
 namespace {
@@ -162,8 +163,9 @@ int NetworkInput::read(AVPacket& packet) {
   if (!is_live_) connection_.renew();
   const int result = av_read_frame(context_.get(), &packet);
   if (result >= 0) {
-    if (context_->streams[packet.stream_index]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
-      connection_.renew();
+    const AVCodecParameters& track = *context_->streams[packet.stream_index]->codecpar;
+    if (track.codec_type == AVMEDIA_TYPE_VIDEO) connection_.renew();
+    if (has_format("rtsp")) mark_sound_from_rtp(packet, track);
     // A live playlist goes on without it.
     if (is_live_) missing_part_.clear();
     return result;

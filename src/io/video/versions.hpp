@@ -50,6 +50,11 @@ inline const AVIndexEntry* last_index_entry(AVStream& stream) {
 }
 #endif
 
+/// 7.1 takes no packet of AAC from RTP for a key frame, so that a copy of its recording would drop them all.
+inline void mark_sound_from_rtp(AVPacket& packet, const AVCodecParameters& track) {
+  if (track.codec_id == AV_CODEC_ID_AAC) packet.flags |= AV_PKT_FLAG_KEY;
+}
+
 /// In the stream's time base. 0 if unknown.
 inline std::int64_t length_of(const AVFrame& picture) {
 #if LIBAVUTIL_VERSION_MAJOR < 58
