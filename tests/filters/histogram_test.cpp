@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <opencv2/imgproc.hpp>
 
 #include "core/test_picture.hpp"
+#include "support/device.hpp"
 #include "support/known_pixels.hpp"
 
 namespace cvocl {
@@ -41,6 +43,8 @@ TEST(Histogram, ColoursKeepTheirChroma) {
 }
 
 TEST(Histogram, OtsuSettlesTiesAsOpenCvDoes) {
+  const auto& extensions = test::device().info().extensions;
+  const bool has_doubles = std::ranges::find(extensions, "cl_khr_fp64") != extensions.end();
   cv::RNG rng(1);
   for (int trial = 0; trial < 100; ++trial) {
     // The splits on either side of the middle level are equally good.
@@ -52,6 +56,9 @@ TEST(Histogram, OtsuSettlesTiesAsOpenCvDoes) {
     image.colRange(ends, 2 * ends) = middle + gap;
     cv::Mat expected;
     cv::threshold(image, expected, 0, 255, cv::THRESH_OTSU);
+    // The manual allows a device without doubles either of them.
+    const cv::Mat other = cv::countNonZero(expected) == ends ? image >= middle : image > middle;
+    if (!has_doubles && test::same_pixels(test::apply("otsu", image, Backend::tuned), other)) continue;
     ASSERT_TRUE(gives("otsu", image, expected)) << image;
   }
 }

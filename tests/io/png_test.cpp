@@ -93,7 +93,7 @@ TEST_F(Png, KeepsTheChunksThatLibvipsWrites) {
   };
   VImage image = to_vips(grainy({301, 70, 3}))
                      .icc_transform("p3", VImage::option()->set("input_profile", "srgb"))
-                     .copy(VImage::option()->set("xres", 12.0)->set("yres", 6.0));
+                     .copy();
   image.set("exif-ifd2-DateTimeOriginal", "2020:01:02 03:04:05");
   image = VImage::new_from_file(save(image, "in.jpg").c_str()).copy();
   image.set("png-comment-0-Title", "A title");
@@ -106,11 +106,16 @@ TEST_F(Png, KeepsTheChunksThatLibvipsWrites) {
   if (libvips::knows_exif_in_png()) fields.push_back("exif-ifd2-DateTimeOriginal");
   for (const char* field : fields) EXPECT_EQ(field_text(ours, field), field_text(theirs, field)) << field;
   EXPECT_THAT(read_file(folder / "ours.png"), HasSubstr("Title"));
-  const auto resolution = [](const VImage& of) { return cv::Vec2d(of.xres(), of.yres()); };
-  EXPECT_EQ(resolution(ours), resolution(theirs));
-  // Into a PNG, libvips 8.15 and 8.16 write the resolution across twice.
-  convert(folder / "in.jpg", "from_jpeg.png");
-  EXPECT_EQ(resolution(load("from_jpeg.png")), cv::Vec2d(12, 6));
+}
+
+TEST_F(Png, KeepsBothResolutions) {
+  // Into a PNG, libvips 8.15 and 8.16 would write the first one twice.
+  const VImage image =
+      to_vips(grainy({31, 7, 3})).copy(VImage::option()->set("xres", 12.0)->set("yres", 6.0));
+  convert(save(image, "in.tif"), "once.png");
+  convert(folder / "once.png", "twice.png");
+  const VImage twice = load("twice.png");
+  EXPECT_EQ(cv::Vec2d(twice.xres(), twice.yres()), cv::Vec2d(12, 6));
 }
 
 TEST_F(Png, UndoesEveryFilterInEveryLayout) {

@@ -260,10 +260,13 @@ class Manual(NetworkTest):
                 words = [stand_ins[word] if "://" in word else word
                          for word in shlex.split(command, comments=True)]
                 display = [] if "-o" in words else ["xvfb-run", "--auto-servernum"]
-                done = subprocess.run([*display, CVOCL, *words, "--frames", "3", "--no-opencl", "--json"],
+                # Ubuntu 24.04's xvfb-run mixes standard error into the output.
+                job = ["sh", "-c", '"$@" >job.json', "sh", CVOCL, *words]
+                done = subprocess.run([*display, *job, "--frames", "3", "--no-opencl", "--json"],
                                       cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE)
-                self.assertEqual(done.returncode, 0, done.stderr)
-                self.assertEqual(json.loads(done.stdout)["frames"], 1 if "now.png" in words else 3)
+                self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+                self.assertEqual(json.loads((self.folder / "job.json").read_text())["frames"],
+                                 1 if "now.png" in words else 3)
 
 
 class Failures(NetworkTest):
