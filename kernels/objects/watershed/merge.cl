@@ -77,6 +77,8 @@ INLINE void merge(PARAMS, uint tree) {
 
 KERNEL pass(PARAMS) {
   for (int step = first_step; step < end_step; ++step) {
+    // At the loop's end, it would abort PoCL 5's compiler.
+    barrier(CLK_GLOBAL_MEM_FENCE);
     const int round = step / STEPS_PER_ROUND;
     const int task = step % STEPS_PER_ROUND;
     if (task == MERGE) {
@@ -92,6 +94,5 @@ KERNEL pass(PARAMS) {
         if (offer_passes(ARGS, pixel, round, task == CHOOSE_PASSES) && task == FIND_SADDLES) list_pixel(ARGS, round + 1, pixel);
       }
     }
-    barrier(CLK_GLOBAL_MEM_FENCE);
   }
 }
