@@ -19,7 +19,7 @@
 // A colour with a NaN or an infinity is at no distance from any other, so all of it counts as NaN.
 INLINE InPixel comparable(InPixel p) {
 #if IN_BYTES == 4
-  p.xyz += p.x * 0 + p.y * 0 + p.z * 0;
+  if (!all(isfinite(p.xyz))) p.xyz = NAN;
 #endif
   return p;
 }
