@@ -138,6 +138,15 @@ class Groups(MetadataTest):
                 self.assertEqual(self.words_in("less.jpg"), self.words_in("all.jpg") - self.PLACES)
                 self.assertLessEqual({"Acme", "Exif rights", "Xmp rights"}, self.words_in("less.jpg"))
 
+    def test_jpeg_xl_with_a_profile_gets_no_exif_but_the_inputs(self):
+        profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+        source = self.jpeg(exif=camera_exif(), icc_profile=profile)
+        for ending in written_here("jxl"):
+            for options, boxes in (((), 1), (("--strip", "--keep", "icc"), 0)):
+                self.run_on("copy", source, f"out.{ending}", *options)
+                self.assertEqual(self.bytes_of(f"out.{ending}").count(b"Exif\0\0\0\0"), boxes, options)
+                self.assertEqual(self.run_on("copy", f"out.{ending}", "back.jpg"), "")
+
     def test_the_devices_codec_obeys_and_warns(self):
         source = self.jpeg(exif=camera_exif(), trailer=b"\0\0\0\x18ftypmp42" * 9)
         done = self.cvocl("copy", source, "-o", "out.jpg", "--drop", "gps", "--codec-on", "device",

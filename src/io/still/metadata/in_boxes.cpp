@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "io/still/metadata/containers.hpp"
@@ -168,16 +169,21 @@ void read_boxes(const FileBytes& file, Descriptions& descriptions) {
 
 void add_jxl_boxes(std::string& file, const Descriptions& descriptions, cv::Size size) {
   const std::string exif = exif_for(descriptions, size, true).bytes();
-  const std::string boxes = (exif.empty() ? "" : stored_box("Exif", number_bytes(0, 4) + exif)) +
-                            (descriptions.xmp.empty() ? "" : stored_box("xml ", descriptions.xmp));
-  if (boxes.empty()) return;
-  if (file.starts_with("\xFF\x0A"))
+  std::string boxes = (exif.empty() ? "" : stored_box("Exif", number_bytes(0, 4) + exif)) +
+                      (descriptions.xmp.empty() ? "" : stored_box("xml ", descriptions.xmp));
+  if (file.starts_with("\xFF\x0A")) {
+    if (boxes.empty()) return;
     file = stored_box("JXL ", "\r\n\x87\n") + stored_box("ftyp", "jxl \0\0\0\0jxl "sv) +
            stored_box("jxlc", file);
-  const std::vector<Box> old = boxes_in(FileBytes::of(file), 0, file.size());
-  const auto pixels =
-      std::ranges::find_if(old, [](const Box& box) { return box.name == "jxlc" || box.name == "jxlp"; });
-  file.insert(pixels != old.end() ? pixels->start : file.size(), boxes);
+  }
+  std::string whole;
+  for (const Box& box : boxes_in(FileBytes::of(file), 0, file.size())) {
+    // From 8.16 on, libvips makes up EXIF data of its own, and compresses it.
+    if (box.name == "brob" || box.name == "Exif") continue;
+    if (box.name == "jxlc" || box.name == "jxlp") whole += std::exchange(boxes, "");
+    whole.append(file, box.start, box.end - box.start);
+  }
+  file = std::move(whole);
 }
 
 void add_jp2_boxes(std::string& file, const Descriptions& descriptions, cv::Size size) {
