@@ -25,6 +25,9 @@ class FirstRun(ProgramTest):
         self.assertRegex(done.stderr, r"(?s)\Acvocl: error: .*k\.cl:2:.*missing")
         self.assertNotIn("generated.", done.stderr)
 
+    def test_an_unfinished_expression_is_faulted_at_its_end(self):
+        self.assertIn("1:4: ", self.cvocl("--expr", "p +", "test:8x8", "--discard", status=2).stderr)
+
     def test_a_rare_builtin_compiles_quietly(self):
         chain = self.kernel("int4 exponent;\nreturn frexp(p, &exponent);")
         pixels = np.linspace(0.01, 9, 48, dtype=np.float32).reshape(4, 4, 3)

@@ -56,7 +56,12 @@ Stage bind_expression(const Args& args, const Shape& input) {
   const std::string macros = args.has(kDefine) ? macro_lines(args.text(kDefine)) : "";
   std::string source = kernel_file("user/expression.cl").text;
   constexpr std::string_view kSlot = "EXPRESSION";
-  source.replace(source.find(kSlot), kSlot.size(), fmt::format("\n#line 1\n{}\n#line 1\n", expression));
+  // It may end in a comment. An error in what follows is placed at its end.
+  const std::size_t last_line = expression.rfind('\n') + 1;
+  source.replace(
+      source.find(kSlot), kSlot.size(),
+      fmt::format("\n#line 1\n{}\n#line {}\n{}", expression, std::ranges::count(expression, '\n') + 1,
+                  std::string(expression.size() - last_line, ' ')));
   KernelText text = kernel_text_of("expr", source, macros);
   const Declarations declarations = find_declarations(text);
   Kernel kernel = kernel_of(std::move(text), declarations, pixel_function(declarations, "the expression"));
