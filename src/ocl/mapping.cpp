@@ -1,5 +1,7 @@
 #include "ocl/mapping.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -7,6 +9,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "core/error.hpp"
 #include "ocl/frames.hpp"
 
 namespace cvocl::ocl {
@@ -42,6 +45,8 @@ MappedRanges& mapped_ranges() {
 bool maps_memory(const DeviceInfo& device) {
   const char* given = std::getenv("CVOCL_MAP_MEMORY");
   const std::string_view choice = given != nullptr ? given : "";
+  if (!choice.empty() && choice != "0" && choice != "1")
+    throw UsageError(fmt::format("CVOCL_MAP_MEMORY cannot be \"{}\"; set it to 0 or 1, or unset it", choice));
   return choice == "1" || (choice != "0" && device.unified_memory);
 }
 

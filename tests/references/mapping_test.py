@@ -2,6 +2,7 @@
 
 import json
 import os
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -56,6 +57,11 @@ class Mapping(FootageTest):
         self.filter(CHAIN, "in.tif", "-o", "out.tif", "--device", device["index"], maps="")
         self.assertEqual(len(self.mapped), 2 if device["unified_memory"] else 0)
         np.testing.assert_array_equal(self.read("out.tif"), dilated(self.pixels))
+
+    def test_another_word_than_0_or_1_is_refused(self):
+        with mock.patch.dict(os.environ, {"CVOCL_MAP_MEMORY": "off"}):
+            done = self.cvocl("invert", "test:64x48", "-o", "no.png", "--backend", "tuned", status=2)
+        self.assertIn('CVOCL_MAP_MEMORY cannot be "off"', done.stderr)
 
     def test_frames_are_copied_on_request_and_for_a_driver_that_refuses(self):
         self.write("in.tif", self.pixels)
