@@ -117,5 +117,7 @@ build_cvocl() {
   else
     configure "${options[@]}"
     compile cvocl_installable
+    # A driver may be there and offer no usable device, as Mesa's do by default.
+    [[ $("$build/cvocl" devices --json 2>/dev/null) == *'"default": true'* ]] || install_packages device || true
   fi
 }

@@ -16,6 +16,7 @@
 #include "ocl/api.hpp"
 #include "ocl/driver_use.hpp"
 #include "ocl/opencv_build.hpp"
+#include "ocl/pocl.hpp"
 
 namespace cvocl::ocl {
 namespace {
@@ -213,8 +214,11 @@ std::string why_no_device() {
                        "build cvocl against the distribution's OpenCV, or one built with -DWITH_OPENCL=ON");
   }
   if (!platforms().empty()) {
-    return "no OpenCL platform has an available device; check the GPU's driver, or for PoCL set "
-           "POCL_CACHE_DIR to a folder that you can write";
+    const bool has_pocl = std::ranges::any_of(
+        platforms(), [](const PlatformInfo& platform) { return platform.name == kPoclPlatform; });
+    return fmt::format("no OpenCL platform has an available device; `cvocl doctor` tells why. {}",
+                       has_pocl ? "PoCL needs POCL_CACHE_DIR to be a folder that you can write"
+                                : "The package pocl-opencl-icd makes the CPU one");
   }
   if (std::getenv("OPENCV_OPENCL_RUNTIME") != nullptr) {
     return "OpenCV finds no OpenCL while OPENCV_OPENCL_RUNTIME is set; unset it";

@@ -22,7 +22,7 @@ bool needs_turns(const DeviceInfo& device) {
 }  // namespace
 
 bool is_pocl_cpu(const DeviceInfo& device) {
-  return device.type == "cpu" && device.platform == "Portable Computing Language";
+  return device.type == "cpu" && device.platform == kPoclPlatform;
 }
 
 bool builds_without_builtins(const DeviceInfo& device) {

@@ -3,10 +3,13 @@
 // PoCL's device for the CPU, which is what a machine with no GPU has.
 
 #include <mutex>
+#include <string_view>
 
 #include "ocl/devices.hpp"
 
 namespace cvocl::ocl {
+
+constexpr std::string_view kPoclPlatform = "Portable Computing Language";
 
 bool is_pocl_cpu(const DeviceInfo& device);
 

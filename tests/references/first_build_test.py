@@ -1,5 +1,6 @@
 """What scripts/run asks of apt and CMake on a bare system, with stand-ins for both."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -21,7 +22,8 @@ STAND_INS = {
     "cmake": """
         echo "$*" >>calls
         touch build/build.ninja
-        if [[ $* == *cvocl_installable* ]]; then echo 'echo "$@"' >build/cvocl; chmod +x build/cvocl; fi""",
+        if [[ $* == *cvocl_installable* ]]; then cp bin/cvocl build; fi""",
+    "cvocl": 'if [[ $1 == devices ]]; then cat devices.json; else echo "$@"; fi',
 }
 
 
@@ -69,6 +71,13 @@ class FirstBuild(ProgramTest):
         (self.folder / "offline").unlink()
         (self.folder / "installed").write_text("libvips-dev\n")
         self.assert_builds_everything()
+
+    def test_pocl_is_installed_only_if_the_drivers_offer_no_device(self):
+        for is_usable in (True, False):
+            shutil.rmtree(self.folder / "build", ignore_errors=True)
+            (self.folder / "devices.json").write_text(json.dumps({"default": is_usable}))
+            self.assert_builds_everything()
+            self.assertEqual("pocl-opencl-icd" in (self.folder / "installed").read_text(), not is_usable)
 
     def test_with_every_package_there_is_one_build(self):
         (self.folder / "installed").write_text("\n".join(packages("build") | packages("device")) + "\n")
