@@ -43,8 +43,8 @@ std::vector<ocl::DeviceInfo> devices_to_compare(const api::ChainSettings& settin
   api::require_devices();
   if (settings.device) return {api::device_at(*settings.device)};
   std::vector<ocl::DeviceInfo> devices = ocl::select_devices(settings.has_users_kernel() ? "all" : "");
-  std::ranges::stable_partition(devices,
-                                [](const auto& device) { return device.index == api::default_device(); });
+  std::stable_partition(devices.begin(), devices.end(),
+                        [](const auto& device) { return device.index == api::default_device(); });
   return devices;
 }
 

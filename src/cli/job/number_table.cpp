@@ -1,10 +1,10 @@
 #include "cli/job/number_table.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ctime>
 #include <numeric>
@@ -29,7 +29,10 @@ std::string local_time_text(std::int64_t milliseconds) {
   std::tm parts{};
   localtime_r(&seconds, &parts);
   const long minutes = std::abs(parts.tm_gmtoff / 60);
-  return fmt::format("{:%FT%T}.{:03}{}{:02}:{:02}", parts, milliseconds % 1000,
+  // Clang 21 does not compile fmt 10's own formatter of dates.
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}{}{:02}:{:02}", date.data(), milliseconds % 1000,
                      parts.tm_gmtoff < 0 ? '-' : '+', minutes / 60, minutes % 60);
 }
 

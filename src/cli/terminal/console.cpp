@@ -33,6 +33,11 @@ spdlog::logger& logger() {
   return instance;
 }
 
+/// Not through spdlog's formatting, which Clang 21 does not compile with fmt 10.
+void log_line(spdlog::level::level_enum level, const std::string& line) {
+  logger().log(level, spdlog::string_view_t(line));
+}
+
 bool has_colour() {
   const char* refusal = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
@@ -121,11 +126,11 @@ void set_verbosity(Verbosity verbosity) {
 }
 
 void log_error(std::string_view message) {
-  logger().error("error: {}", printable(message));
+  log_line(spdlog::level::err, "error: " + printable(message));
 }
 
 void log_warning(std::string_view message) {
-  logger().warn("warning: {}", printable(message));
+  log_line(spdlog::level::warn, "warning: " + printable(message));
 }
 
 void log_warnings(const std::string& file, const std::vector<std::string>& warnings) {
@@ -141,11 +146,11 @@ void log_hints(const std::vector<std::string>& hints) {
 }
 
 void log_info(std::string_view message) {
-  logger().info("{}", printable(message));
+  log_line(spdlog::level::info, printable(message));
 }
 
 void log_detail(std::string_view message) {
-  logger().debug("{}", printable(message));
+  log_line(spdlog::level::debug, printable(message));
 }
 
 std::string styled(Style style, std::string_view text) {

@@ -48,7 +48,7 @@ class Smoother {
     read_float_pixels(frame_, {columns_.start, y}, FloatPixels(pixels_).subspan(1, columns_.size()));
     pixels_.front() = float_pixel(frame_, {std::max(columns_.start - 1, 0), y});
     pixels_.back() = float_pixel(frame_, {std::min(columns_.end, frame_.cols - 1), y});
-    std::ranges::rotate(sums_, sums_.begin() + 1);
+    std::rotate(sums_.begin(), sums_.begin() + 1, sums_.end());
     std::array<Look, 3> last;
     for (std::size_t x = 0; x < pixels_.size(); ++x) {
       last = {last[1], last[2]};

@@ -51,6 +51,14 @@ class RecentMetadata {
 };
 
 struct StillMetadata {
+  /// Before version 16, Clang's make_shared makes no aggregate.
+  explicit StillMetadata(Descriptions described = {}, std::optional<FileChannels> in_file = {},
+                         StoredSamples stored = {}, std::vector<Metadata> of_pages = {})
+      : descriptions(std::move(described)),
+        channels(std::move(in_file)),
+        samples(stored),
+        pages(std::move(of_pages)) {}
+
   Descriptions descriptions;
   std::optional<FileChannels> channels;
   StoredSamples samples;
