@@ -2,7 +2,6 @@
 
 import json
 import os
-from unittest import mock
 
 import cv2
 import numpy as np
@@ -59,8 +58,8 @@ class Mapping(FootageTest):
         np.testing.assert_array_equal(self.read("out.tif"), dilated(self.pixels))
 
     def test_another_word_than_0_or_1_is_refused(self):
-        with mock.patch.dict(os.environ, {"CVOCL_MAP_MEMORY": "off"}):
-            done = self.cvocl("invert", "test:64x48", "-o", "no.png", "--backend", "tuned", status=2)
+        self.set_variables(CVOCL_MAP_MEMORY="off")
+        done = self.cvocl("invert", "test:64x48", "-o", "no.png", "--backend", "tuned", status=2)
         self.assertIn('CVOCL_MAP_MEMORY cannot be "off"', done.stderr)
 
     def test_frames_are_copied_on_request_and_for_a_driver_that_refuses(self):
